@@ -1,0 +1,55 @@
+"""The typed form of `config.toml`."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from handrail.verdicts import Decision
+
+Preset = Literal["observe", "default", "strict"]
+
+
+class Commands(Struct, frozen=True):
+    """The user's own regular expressions, matched against each command that a call would run."""
+
+    deny: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
+
+
+class Paths(Struct, frozen=True):
+    protected: tuple[str, ...] = ()  # globs: changing or deleting these asks
+    credentials: tuple[str, ...] = ()  # globs: further credential files
+    not_credentials: tuple[str, ...] = ()  # globs: exempt from the credential rules
+    scratch: tuple[str, ...] = ()  # folders in which anything may be deleted
+    project: tuple[str, ...] = ()  # folders that count as part of every project
+
+
+class Network(Struct, frozen=True):
+    trusted_hosts: tuple[str, ...] = ()  # may be sent secrets, and code from them may be run
+    blocked_hosts: tuple[str, ...] = ()  # treated like request catchers
+
+
+class Git(Struct, frozen=True):
+    protected_branches: tuple[str, ...] = ()  # globs, beside main, master and their like
+    disposable_worktrees: bool = False  # uncommitted work in linked worktrees may be discarded
+
+
+class Projects(Struct, frozen=True):
+    ignore_under: tuple[str, ...] = ()
+    ask_first: bool = False
+
+
+class Daemon(Struct, frozen=True):
+    idle_timeout: float = 1800
+
+
+class Settings(Struct, frozen=True):
+    preset: Preset = "default"
+    trust_env: bool = False
+    rules: dict[str, Decision] = field(default_factory=dict)  # by rule id, or "category/*"
+    commands: Commands = Commands()
+    paths: Paths = Paths()
+    network: Network = Network()
+    git: Git = Git()
+    projects: Projects = Projects()
+    daemon: Daemon = Daemon()

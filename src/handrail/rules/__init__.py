@@ -1,0 +1,1 @@
+"""Rules and program knowledge as data, and the code that loads them."""
