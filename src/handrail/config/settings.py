@@ -1,8 +1,8 @@
 """The typed form of `config.toml`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from handrail.verdicts import Decision
 
@@ -40,7 +40,7 @@ class Projects(Struct, frozen=True):
 
 
 class Daemon(Struct, frozen=True):
-    idle_timeout: float = 1800
+    idle_timeout: Annotated[float, Meta(gt=0)] = 1800
 
 
 class Settings(Struct, frozen=True):

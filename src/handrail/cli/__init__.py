@@ -1,0 +1,53 @@
+"""The command line. Each command is `handrail.cli.<name>.command`, loaded when it is needed."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+import click
+
+from handrail import __version__
+from handrail.printable import printable
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in iter_modules(__path__) if not module.name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command | None = getattr(import_module(f"{__name__}.{cmd_name}"), "command", None)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and args[0] not in self.list_commands(ctx):
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], self.list_commands(ctx), n=1)
+            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except Exception as error:
+            from handrail.store import StoreError
+
+            if isinstance(error, OSError | StoreError):
+                raise click.ClickException(printable(str(error))) from error
+            raise
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="handrail", message="%(prog)s %(version)s")
+def _handrail() -> None:
+    """A local guard for AI coding agents. Start with `handrail install`."""
+
+
+def main() -> None:
+    _handrail(prog_name="handrail")

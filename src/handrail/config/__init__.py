@@ -1,0 +1,1 @@
+"""Typed settings: reading them, and combining files that are trusted to different degrees."""

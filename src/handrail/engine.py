@@ -1,0 +1,206 @@
+"""Runs the guards on an event. Every finding is kept, and the strictest decides."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from handrail.config.decisions import decision_for
+from handrail.config.settings import Settings
+from handrail.events import Event, Moment, ShellCall
+from handrail.folders import Folders
+from handrail.limits import SECONDS_BEFORE_TOOL, Deadline, UncheckedError
+from handrail.policy import messages, records
+from handrail.policy.approvals import Approvals
+from handrail.policy.notices import Notices
+from handrail.policy.sources import Config, Sources
+from handrail.policy.standing import is_ignored, pause_end
+from handrail.projects import project_root
+from handrail.rules.catalog import catalog
+from handrail.store import ForgivingStore, Store, StoreError
+from handrail.verdicts import Decision, Finding, Verdict
+
+if TYPE_CHECKING:
+    from handrail.effects.model import Effect
+
+_UNFINISHED = "check/unfinished"
+_AFTER_TOOL = (Moment.AFTER_TOOL, Moment.FAILED_TOOL)
+_NOTED_MOMENTS = (Moment.START, Moment.PROMPT, Moment.BEFORE_TOOL)  # every host shows notes for these
+
+
+class Assessment(Struct, frozen=True, kw_only=True):
+    """What the guards make of an event, before approvals and before `observe` lets it through."""
+
+    config: Config
+    project: str = ""
+    off_duty: str = ""  # "paused" or "ignored"
+    effects: "Sequence[Effect]" = ()
+    findings: tuple[Finding, ...] = ()  # those in force, strictest first
+    staged: Mapping[str, str] = {}  # changes to the staged files, should the call run
+
+    def decision_of(self, finding: Finding) -> Decision:
+        return decision_for(catalog()[finding.rule], self.config.settings)
+
+    @property
+    def decision(self) -> Decision:
+        return self.decision_of(self.findings[0]) if self.findings else Decision.SILENT
+
+
+class Engine:
+    """Thread-safe. `typed` is for commands that the user types, which honour the environment fully."""
+
+    def __init__(self, folders: Folders, *, typed: bool = False) -> None:
+        self._folders = folders
+        self._store = ForgivingStore(Store(folders.state))
+        self._sources = Sources(folders, self._store, typed=typed)
+        self._approvals = Approvals(self._store.strict)
+        self._notices = Notices(self._store, self._sources.files, folders.home)
+
+    def judge(self, event: Event) -> Verdict:
+        return self._answer(event, self.assess(event), b"")
+
+    def unchecked(self, event: Event, cause: str, identity: bytes) -> Verdict:
+        """For a call that could not be checked. If the event has no call, `identity` stands for it."""
+        situation = self._situation(event)
+        return self._answer(
+            event, _weigh(situation, [Finding(_UNFINISHED, cause)], event, identity), identity
+        )
+
+    def preview(self, event: Event) -> Verdict:
+        """What `judge` would answer, without saving or using up anything."""
+        return self.explain(event)[0]
+
+    def explain(self, event: Event) -> tuple[Verdict, Assessment]:
+        """A preview, with what led to it."""
+        assessment = self.assess(event)
+        return self._verdict(event, assessment, b"", live=False), assessment
+
+    def settings(self) -> Settings:
+        """The user's own settings, with no project's."""
+        return self.config().settings
+
+    def config(self, roots: Sequence[str] = (), environment: Mapping[str, str] | None = None) -> Config:
+        return self._sources.config(roots, environment or {})
+
+    def assess(self, event: Event) -> Assessment:
+        situation = self._situation(event)
+        if event.moment not in (Moment.BEFORE_TOOL, Moment.CONFIG_CHANGE):
+            return situation
+        findings: list[Finding] = []
+        try:
+            situation = self._inspect(event, situation, findings)
+        except Exception as error:  # a fault of ours must look neither like a pass nor like a crash
+            findings.append(Finding(_UNFINISHED, _cause(error)))
+        return _weigh(situation, findings, event, b"") if findings else situation
+
+    def _situation(self, event: Event) -> Assessment:
+        roots: list[str] = []
+        for folder in dict.fromkeys((event.start_folder, event.cwd)):
+            with suppress(OSError, ValueError):  # a payload may name a folder that cannot exist
+                if os.path.isabs(folder) and (root := project_root(os.path.realpath(folder))) not in roots:
+                    roots.append(root)
+        config = self.config(roots, event.environment)
+        off_duty = ""
+        if pause_end(self._store):
+            off_duty = "paused"
+        elif roots and is_ignored(self._store, roots, config.settings, self._folders.home):
+            off_duty = "ignored"
+        return Assessment(config=config, project=roots[0] if roots else "", off_duty=off_duty)
+
+    def _inspect(self, event: Event, situation: Assessment, findings: list[Finding]) -> Assessment:
+        """Adds to `findings` as it goes, so that a late failure loses none of them."""
+        from handrail import effects as analyser  # prompts and most commands need neither
+        from handrail import guards
+        from handrail.guards import custom
+
+        settings = situation.config.settings
+        deadline = Deadline(SECONDS_BEFORE_TOOL)
+        command = event.call.command if isinstance(event.call, ShellCall) else ""
+        staged = records.staged_in(self._store, event)
+        effects: Sequence[Effect] = ()
+        try:
+            effects = analyser.analyse(event, deadline, staged) if event.call else []
+            findings += guards.inspect(effects, event, settings, self._folders, deadline)
+        finally:
+            if not situation.off_duty:
+                findings += custom.inspect(effects, command, settings)
+        filled = guards.staged_files(effects, event, settings, self._folders)
+        changes = {path: label for path, label in filled.items() if label != staged.get(path, "")}
+        return replace(situation, effects=effects, staged=changes)
+
+    def _answer(self, event: Event, assessment: Assessment, identity: bytes) -> Verdict:
+        records.record_firing(self._store, event.host)
+        verdict = self._verdict(event, assessment, identity, live=True)
+        if assessment.staged and verdict.decision is not Decision.DENY:
+            # A question may be answered with no, and then what the call would have emptied is still there.
+            runs = verdict.decision is Decision.SILENT
+            changes = {path: label for path, label in assessment.staged.items() if label or runs}
+            records.record_staged(self._store, event, changes)
+        if event.moment in _AFTER_TOOL and event.call and not event.call_id:
+            with suppress(StoreError):
+                self._approvals.finish(event)
+        if event.moment not in _NOTED_MOMENTS:
+            return verdict
+        config, project = assessment.config, assessment.project
+        model_note = self._notices.for_model(event, project, config.settings) if project else ""
+        return replace(verdict, model_note=model_note, user_note=self._notices.for_user(config))
+
+    def _verdict(self, event: Event, assessment: Assessment, identity: bytes, *, live: bool) -> Verdict:
+        decision, findings = assessment.decision, assessment.findings
+        if decision is Decision.SILENT:
+            return Verdict()
+        if assessment.config.settings.preset == "observe":
+            if live:
+                records.record_observation(self._store, decision, findings)
+            return Verdict(findings=findings)
+        if event.moment in _AFTER_TOOL:
+            return Verdict(decision=Decision.DENY, reason=messages.withheld(findings[0]), findings=findings)
+        if event.moment is not Moment.BEFORE_TOOL and findings[0].rule == _UNFINISHED:
+            return Verdict(findings=findings)
+        deciding = [finding for finding in findings if assessment.decision_of(finding) is decision]
+        verdict = Verdict(decision=decision, reason=messages.objection(deciding), findings=findings)
+        if decision is Decision.ASK and event.moment is Moment.BEFORE_TOOL:
+            return self._put_question(event, verdict, identity, live=live)
+        return verdict
+
+    def _put_question(self, event: Event, verdict: Verdict, identity: bytes, *, live: bool) -> Verdict:
+        with suppress(StoreError):
+            if self._approvals.lets_pass(event, verdict.findings, identity, use_up=live):
+                return Verdict(findings=verdict.findings)
+        if event.can_ask:
+            return verdict
+        try:
+            code = self._approvals.request(event, verdict.findings, identity) if live else "CODE"
+            way_on = messages.how_to_approve(code)
+        except StoreError:
+            way_on = messages.NO_APPROVALS
+        return replace(verdict, decision=Decision.DENY, reason=f"{verdict.reason}\n{way_on}")
+
+
+def _weigh(situation: Assessment, findings: Sequence[Finding], event: Event, identity: bytes) -> Assessment:
+    """Keeps the findings that are in force, strictest first."""
+    no_rule = Finding(_UNFINISHED, "a guard named a rule that does not exist")
+    known = dict.fromkeys(finding if finding.rule in catalog() else no_rule for finding in findings)
+    in_force = [
+        finding
+        for finding in known
+        if situation.decision_of(finding) is not Decision.SILENT
+        and (not situation.off_duty or _protects_handrail(finding, event, identity))
+    ]
+    in_force.sort(key=lambda finding: -situation.decision_of(finding).strictness)
+    return replace(situation, findings=tuple(in_force))
+
+
+def _protects_handrail(finding: Finding, event: Event, identity: bytes) -> bool:
+    """A pause must free the user from Handrail's own faults, without opening a way to switch it off."""
+    if finding.rule == _UNFINISHED:
+        return event.moment is Moment.BEFORE_TOOL and "handrail" in repr(event.call or identity).lower()
+    return finding.rule.startswith("self/")
+
+
+def _cause(error: Exception) -> str:
+    """Other errors' messages may quote the call."""
+    return str(error) if isinstance(error, UncheckedError) else f"an internal error, {type(error).__name__}"

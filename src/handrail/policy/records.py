@@ -1,0 +1,70 @@
+"""What the engine remembers from one call to the next."""
+
+import json
+import os
+import time
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from handrail.events import Event
+from handrail.store import LAST_FIRED, ForgivingStore, Shelf
+from handrail.verdicts import Decision, Finding
+
+_DAY = 86_400
+_FIRED_PRECISION_SECONDS = 30
+_MAX_STAGED_FILES = 500
+
+
+class Observation(Struct, frozen=True):
+    """A call that the `observe` preset let through."""
+
+    time: float
+    decision: Decision
+    rules: tuple[str, ...]
+
+
+OBSERVED = Shelf("observed", Observation, limit=1000, lifetime=30 * _DAY)
+
+# By agent session. Paths are JSON-quoted, since a file's name need not be valid Unicode.
+_STAGED = Shelf("staged", dict[str, str], limit=200, lifetime=7 * _DAY)
+_TOLD = Shelf("told", bool, limit=1000, lifetime=30 * _DAY)
+
+
+def record_firing(store: ForgivingStore, host: str) -> None:
+    now = time.time()
+    if host and abs(now - (store.get(LAST_FIRED, host) or 0)) > _FIRED_PRECISION_SECONDS:
+        store.put(LAST_FIRED, host, now)
+
+
+def record_observation(store: ForgivingStore, decision: Decision, findings: Sequence[Finding]) -> None:
+    rules = tuple(dict.fromkeys(finding.rule for finding in findings))
+    store.put(OBSERVED, os.urandom(8).hex(), Observation(time.time(), decision, rules))
+
+
+def is_news(store: ForgivingStore, topic: str) -> bool:
+    """True the first time that a topic comes up."""
+    if store.get(_TOLD, topic):
+        return False
+    store.put(_TOLD, topic, True)
+    return True
+
+
+def staged_in(store: ForgivingStore, event: Event) -> dict[str, str]:
+    return {json.loads(path): label for path, label in (store.get(_STAGED, session_of(event)) or {}).items()}
+
+
+def record_staged(store: ForgivingStore, event: Event, changes: Mapping[str, str]) -> None:
+    """An empty label forgets the path."""
+    quoted = {json.dumps(path): label for path, label in changes.items()}
+
+    def apply(old: dict[str, str] | None) -> dict[str, str] | None:
+        kept = [entry for entry in (old or {}).items() if entry[0] not in quoted]
+        added = [entry for entry in quoted.items() if entry[1]]
+        return dict([*kept, *added][-_MAX_STAGED_FILES:]) or None
+
+    store.update(_STAGED, session_of(event), apply)
+
+
+def session_of(event: Event) -> str:
+    return f"{event.host}:{event.session or event.cwd}"

@@ -1,0 +1,104 @@
+"""The SQLite file: private to the user, versioned, and replaced if it is corrupt."""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+FORMAT_VERSION = 1
+
+_SCHEMA = """
+    CREATE TABLE entries (
+        shelf TEXT NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL, expires REAL NOT NULL,
+        PRIMARY KEY (shelf, key)
+    )
+"""
+_LOCK_WAIT_SECONDS = 1.0
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)  # the last: no such table
+
+T = TypeVar("T")
+
+
+class StoreError(Exception):
+    """The state cannot be read or saved. The message names the file and the cause."""
+
+
+class Database:
+    """Opens the file for each use, so no thread shares a connection and a deleted file does no harm."""
+
+    def __init__(self, folder: Path) -> None:
+        self.file = folder / "state.db"
+        self.damaged_copy = folder / "state.db.damaged"
+
+    def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
+        """Creates and repairs nothing."""
+        try:
+            if not self.file.exists():
+                return []
+            with closing(self._connect()) as connection:
+                return connection.execute(query, parameters).fetchall() if self._version(connection) else []
+        except (OSError, sqlite3.Error) as error:
+            raise self._failure("read", error) from error
+
+    def write(self, change: Callable[[sqlite3.Connection], T]) -> T:
+        """Runs `change` in a transaction that excludes every other writer."""
+        try:
+            inode = self._create()
+            try:
+                return self._transact(change)
+            except sqlite3.DatabaseError as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
+                    raise
+            if self._create() == inode:  # else another process has replaced it already
+                self.file.replace(self.damaged_copy)
+                self._create()
+            return self._transact(change)
+        except (OSError, sqlite3.Error) as error:
+            raise self._failure("save", error) from error
+
+    def _transact(self, change: Callable[[sqlite3.Connection], T]) -> T:
+        with closing(self._connect()) as connection:
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("BEGIN IMMEDIATE")
+            if not self._version(connection):
+                connection.execute(_SCHEMA)
+                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            result = change(connection)
+            connection.execute("COMMIT")
+            return result
+
+    def _create(self) -> int:
+        """Returns the file's inode. SQLite gives its journal the same mode."""
+        folder = self.file.parent
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.file.exists():
+            os.close(os.open(self.file, os.O_CREAT | os.O_WRONLY, 0o600))
+        for path, mode in ((folder, 0o700), (self.file, 0o600)):
+            if path.stat().st_mode & 0o077:
+                path.chmod(mode)
+        return self.file.stat().st_ino
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self.file.is_file():
+            raise OSError("it is not a regular file")
+        address = f"{self.file.absolute().as_uri()}?mode=rw"
+        connection = sqlite3.connect(address, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
+        connection.row_factory = sqlite3.Row
+        return connection
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{self.file} was written by a newer Handrail (format {version}; this one knows "
+                f"{FORMAT_VERSION}) and is left untouched. Upgrade Handrail, or delete the file."
+            )
+        return version
+
+    def _failure(self, verb: str, error: Exception) -> StoreError:
+        return StoreError(
+            f"Cannot {verb} the state in {self.file}: {getattr(error, 'strerror', None) or error}."
+        )

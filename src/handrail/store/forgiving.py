@@ -1,0 +1,66 @@
+"""The store as the hook uses it: trouble with the disk never stops a check."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from handrail.store.database import StoreError
+from handrail.store.shelves import Shelf, Store
+
+T = TypeVar("T")
+
+_MAX_UNSAVED = 2000
+_SLOW_SECONDS = 0.5
+_REST_SECONDS = 3.0
+
+
+class ForgivingStore:
+    """Keeps in memory what cannot be saved, and reads as empty what cannot be read."""
+
+    def __init__(self, store: Store) -> None:
+        self.strict = store
+        self.trouble = ""  # why the latest write failed, if it did
+        self._unsaved: dict[tuple[str, str], tuple[Any, float]] = {}
+        self._lock = threading.Lock()
+        self._resting_until = 0.0
+
+    def get(self, shelf: Shelf[T], key: str) -> T | None:
+        if (unsaved := self._unsaved.get((shelf.name, key))) and time.time() < unsaved[1]:
+            record: T | None = unsaved[0]
+            return record
+        try:
+            return self._attempt(lambda: self.strict.get(shelf, key))
+        except StoreError:
+            return None
+
+    def put(self, shelf: Shelf[T], key: str, record: T | None) -> None:
+        self.update(shelf, key, lambda _: record)
+
+    def update(self, shelf: Shelf[T], key: str, change: Callable[[T | None], T | None]) -> None:
+        place = (shelf.name, key)
+        with self._lock:
+            unsaved = self._unsaved.get(place)
+            latest = (lambda _: change(unsaved[0])) if unsaved else change
+            try:
+                self._attempt(lambda: self.strict.update(shelf, key, latest))
+            except StoreError as error:
+                self.trouble = str(error)
+                self._unsaved[place] = (change(self.get(shelf, key)), time.time() + shelf.lifetime)
+                if len(self._unsaved) > _MAX_UNSAVED:
+                    del self._unsaved[next(iter(self._unsaved))]
+            else:
+                self.trouble = ""
+                self._unsaved.pop(place, None)
+
+    def _attempt(self, action: Callable[[], T]) -> T:
+        """After a slow failure the disk is left alone for a while, so waits do not add up in one call."""
+        started = time.monotonic()
+        if started < self._resting_until:
+            raise StoreError(f"The state in {self.strict.database.file} is locked by another program.")
+        try:
+            return action()
+        except StoreError:
+            if time.monotonic() - started > _SLOW_SECONDS:
+                self._resting_until = time.monotonic() + _REST_SECONDS
+            raise
