@@ -60,14 +60,18 @@ class Engine:
         self._notices = Notices(self._store, self._sources.files, folders.home)
 
     def judge(self, event: Event) -> Verdict:
-        return self._answer(event, self.assess(event), b"")
+        try:
+            return self._answer(event, self._assess(event), b"")
+        except Exception as error:
+            return _unfinished(event, _cause(error))
 
     def unchecked(self, event: Event, cause: str, identity: bytes) -> Verdict:
         """For a call that could not be checked. If the event has no call, `identity` stands for it."""
-        situation = self._situation(event)
-        return self._answer(
-            event, _weigh(situation, [Finding(_UNFINISHED, cause)], event, identity), identity
-        )
+        try:
+            assessment = _weigh(self._situation(event), [Finding(_UNFINISHED, cause)], event, identity)
+            return self._answer(event, assessment, identity)
+        except Exception:
+            return _unfinished(event, cause)
 
     def preview(self, event: Event) -> Verdict:
         """What `judge` would answer, without saving or using up anything."""
@@ -75,17 +79,14 @@ class Engine:
 
     def explain(self, event: Event) -> tuple[Verdict, Assessment]:
         """A preview, with what led to it."""
-        assessment = self.assess(event)
+        assessment = self._assess(event)
         return self._verdict(event, assessment, b"", live=False), assessment
 
     def settings(self) -> Settings:
         """The user's own settings, with no project's."""
-        return self.config().settings
+        return self._sources.config([], {}).settings
 
-    def config(self, roots: Sequence[str] = (), environment: Mapping[str, str] | None = None) -> Config:
-        return self._sources.config(roots, environment or {})
-
-    def assess(self, event: Event) -> Assessment:
+    def _assess(self, event: Event) -> Assessment:
         situation = self._situation(event)
         if event.moment not in (Moment.BEFORE_TOOL, Moment.CONFIG_CHANGE):
             return situation
@@ -100,9 +101,9 @@ class Engine:
         roots: list[str] = []
         for folder in dict.fromkeys((event.start_folder, event.cwd)):
             with suppress(OSError, ValueError):  # a payload may name a folder that cannot exist
-                if os.path.isabs(folder) and (root := project_root(os.path.realpath(folder))) not in roots:
+                if os.path.isabs(folder) and (root := project_root(folder)) not in roots:
                     roots.append(root)
-        config = self.config(roots, event.environment)
+        config = self._sources.config(roots, event.environment)
         off_duty = ""
         if pause_end(self._store):
             off_duty = "paused"
@@ -156,10 +157,8 @@ class Engine:
             if live:
                 records.record_observation(self._store, decision, findings)
             return Verdict(findings=findings)
-        if event.moment in _AFTER_TOOL:
-            return Verdict(decision=Decision.DENY, reason=messages.withheld(findings[0]), findings=findings)
         if event.moment is not Moment.BEFORE_TOOL and findings[0].rule == _UNFINISHED:
-            return Verdict(findings=findings)
+            return _unfinished(event, findings[0].detail)
         deciding = [finding for finding in findings if assessment.decision_of(finding) is decision]
         verdict = Verdict(decision=decision, reason=messages.objection(deciding), findings=findings)
         if decision is Decision.ASK and event.moment is Moment.BEFORE_TOOL:
@@ -199,6 +198,17 @@ def _protects_handrail(finding: Finding, event: Event, identity: bytes) -> bool:
     if finding.rule == _UNFINISHED:
         return event.moment is Moment.BEFORE_TOOL and "handrail" in repr(event.call or identity).lower()
     return finding.rule.startswith("self/")
+
+
+def _unfinished(event: Event, cause: str) -> Verdict:
+    """The answer to a failed check that needs no config or approvals, which may be what failed."""
+    findings = (Finding(_UNFINISHED, cause),)
+    if event.moment in _AFTER_TOOL:
+        return Verdict(decision=Decision.DENY, reason=messages.withheld(findings[0]), findings=findings)
+    if event.moment is not Moment.BEFORE_TOOL:
+        return Verdict(findings=findings)
+    decision = Decision.ASK if event.can_ask else Decision.DENY
+    return Verdict(decision=decision, reason=messages.objection(findings), findings=findings)
 
 
 def _cause(error: Exception) -> str:

@@ -154,17 +154,16 @@ def _expected(kind: Any) -> str:
 
 def _explain(key: Key, entry: str, fault: str, text: str) -> Problem:
     name = ".".join(key)
+    misplaced = [known for known in setting_types() if known[-1] == key[-1]]  # under the wrong heading
     if fault:
         message = f'"{entry[:60]}" in {name} is skipped: {fault}'
-    elif key[0] == "rules" and len(key) == 2:
+    elif key[0] == "rules" and len(key) == 2 and not misplaced:
         message = f'unknown rule "{key[1][:60]}"; the nearest is "{nearest(key[1], _rule_names())}"'
     elif key == ("rules",) or any(key == known[:1] for known in setting_types()):
         message = f"{name} is skipped: it must be a table, written [{name}]"
     elif "/" in key[-1]:
         message = f'unknown key "{name[:60]}"; rule ids belong under [rules]'
     else:
-        # A right name under the wrong heading is the commonest slip.
-        misplaced = [known for known in setting_types() if known[-1] == key[-1]]
         meant = nearest(name, map(".".join, misplaced or setting_types()))
         hint = ", above the first [table]" if misplaced and "." not in meant else ""
         message = f'unknown key "{name[:60]}"; the nearest is "{meant}"{hint}'

@@ -33,8 +33,8 @@ class Request(Struct, frozen=True, kw_only=True):
     reasons: dict[str, str]  # by rule id
     approved: bool = False
     used_at: float = 0
-    used_by: str = ""  # see `_caller`
-    holds_patch: bool = False
+    used_by: tuple[str, str] = ("", "")  # agent session and call id
+    patch: str = ""  # the digest of a patch within the shell command
 
     def covers(self, findings: Sequence[Finding]) -> bool:
         """The disk may have changed since the user looked, and with it what the call would do."""
@@ -57,7 +57,7 @@ class Approvals:
             call=excerpt(event.call),
             folder=printable(event.cwd),
             reasons={finding.rule: messages.reason(finding) for finding in findings},
-            holds_patch=isinstance(event.call, ShellCall) and "*** Begin Patch" in event.call.command,
+            patch=_patch_digest(event.call.command) if isinstance(event.call, ShellCall) else "",
         )
 
         def keep_or_renew(old: Request | None) -> Request:
@@ -83,14 +83,15 @@ class Approvals:
             return old
 
         key = _fingerprint(event, identity)
+        if isinstance(event.call, PatchCall) and use_up:
+            self._hand_over(event, key, _patch_digest(event.call.patch))
         request = self._store.get(_REQUESTS, key)
-        candidates = []
-        if request and request.approved:
-            candidates.append(self._store.update(_REQUESTS, key, use) if use_up else use(request))
-        if isinstance(event.call, PatchCall) and event.call_id:
-            # Codex shows a patch in a shell command to the hook twice, the second time as a patch.
-            candidates += [other for other in self._store.items(_REQUESTS).values() if other.holds_patch]
-        return any(other and _is_in_use(other, event) and other.covers(findings) for other in candidates)
+        if request is None or not request.approved:
+            return False
+        request = self._store.update(_REQUESTS, key, use) if use_up else use(request)
+        if request is None or not request.covers(findings):
+            return False
+        return request.used_by == _caller(event) and _is_fresh(request, event)
 
     def finish(self, event: Event) -> None:
         """The call has run, so the next one like it is another call, however soon it comes."""
@@ -99,14 +100,31 @@ class Approvals:
         if request and request.used_at:
             self._store.update(_REQUESTS, key, lambda old: None if old and old.used_at else old)
 
+    def _hand_over(self, event: Event, key: str, patch: str) -> None:
+        """Codex shows a patch in a shell command to the hook twice: as the command, then under a new id."""
+        caller = _caller(event)
+        for shell_key, request in self._store.items(_REQUESTS).items():
+            if (
+                patch
+                and (request.patch, request.used_by[0]) == (patch, caller[0])
+                and _is_fresh(request, event)
+            ):
+                self._store.put(_REQUESTS, key, replace(request, patch="", used_by=caller))
+                self._store.put(_REQUESTS, shell_key, replace(request, patch=""))
 
-def _is_in_use(request: Request, event: Event) -> bool:
+
+def _is_fresh(request: Request, event: Event) -> bool:
     window = _SECONDS_WITH_CALL_ID if event.call_id else _SECONDS_WITHOUT_CALL_ID
-    return request.used_by == _caller(event) and 0 <= time.time() - request.used_at < window
+    return 0 <= time.time() - request.used_at < window
 
 
-def _caller(event: Event) -> str:
-    return ascii((event.session, event.call_id))
+def _caller(event: Event) -> tuple[str, str]:
+    return printable(event.session), printable(event.call_id)
+
+
+def _patch_digest(text: str) -> str:
+    body = text.partition("*** Begin Patch")[2].rpartition("*** End Patch")[0]
+    return hashlib.sha256(body.encode(errors="surrogatepass")).hexdigest() if body else ""
 
 
 def _fingerprint(event: Event, identity: bytes) -> str:

@@ -19,23 +19,22 @@ from handrail.events import (
 )
 from handrail.printable import printable
 
-HIDDEN = "[hidden]"
-
+_HIDDEN = "[hidden]"
 _MAX_CHARS = 2000
 _WORD = r"""(?:"[^"]*"?|'[^']*'?|[^\s"';&|<>])+"""
 _SECRET_NAME = r"(?:pass(?:w(?:or)?d|phrase)?|pwd|secret|token|key|auth|credentials?)(?![a-z])[\w-]{0,40}"
 
 # Group 1 of each stays, and the rest of the match is hidden.
 _PLACES = (
-    r"(-----BEGIN [A-Z ]+-----)(?s:.*?)(?=-----END|\Z)",
+    r"(-----BEGIN [A-Z ]+-----)(?:[\w+/=\r\n]|\\n)+",
     r"(://)[^\s/]+(?=@)",
     r"""(://[^\s?#"']*[?#])[^\s"']+""",
-    r"""(?i)((?:authorization|cookie):\s*|\bbearer\s+)[^"'\n]+""",
+    r"""(?i)(authorization:\s*(?:\w+ )?|\bbearer\s+|cookie:\s*|; \w+=)[^\s"';]+""",
     rf"""(?i)({_SECRET_NAME}\\?["']?\s*[=:]\s*){_WORD}""",
     rf"(?i)((?:\s--?[\w-]*{_SECRET_NAME}|password|_key|token|identified by)[ \t]+)(?!-){_WORD}",
     rf"(\b(?:mysql\w*|mariadb|sshpass|login|mongo\w*|redis-cli|sqlcmd|7z|zip)\b[^\n;|&]*?\s-[pPa]\s*){_WORD}",
     rf"(\s(?:-u|--user|--proxy-user)[ =]*[^\s:]*:){_WORD}",
-    rf"(\b(?:echo|printf)\s+)[^\n;|&]+(?=\|[^\n;|&]*(?:sudo|passw|login|secret))",
+    r"(\b(?:echo|printf)\s+)[^\n;|&>]+(?=\|[^\n;|&]*(?:sudo -\w*S|passw|login|secret))",
     rf"((?:sudo|passw|login|secret)[^\n;|&]*<<<\s*){_WORD}",
 )
 
@@ -45,11 +44,18 @@ def excerpt(call: ToolCall | None) -> str:
     text = _describe(call)
     shown = text[:_MAX_CHARS]
     for place in _PLACES:
-        shown = re.sub(place, rf"\g<1>{HIDDEN}", shown)
-    shown = re.sub(r"[A-Za-z0-9+]{8,}", lambda run: HIDDEN if _looks_random(run[0]) else run[0], shown)
+        shown = re.sub(place, _hide, shown)
+    shown = re.sub(r"[A-Za-z0-9+]{8,}", lambda run: _HIDDEN if _looks_random(run[0]) else run[0], shown)
     if len(text) > _MAX_CHARS:
         shown += f"\n[and {len(text) - _MAX_CHARS:,} more characters, which you approve unseen]"
     return "\n".join(map(printable, shown.split("\n")))
+
+
+def _hide(match: re.Match[str]) -> str:
+    """An agent must not be able to hide a command from the user by dressing it as a secret."""
+    rest = match.string[match.end(1) : match.end()]
+    may_run = re.search(r"[ \t]", rest) and re.search(r"[;&|`\n]|[$<]\(", rest)
+    return match[0] if may_run else match[1] + _HIDDEN
 
 
 def _looks_random(run: str) -> bool:

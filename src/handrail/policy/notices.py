@@ -25,6 +25,7 @@ class Notices:
         self._home = home
         self._announced: set[Config] = set()
         self._told_trouble = ""
+        self._known_repairs = -1  # so that one made by another process is looked for at the start
 
     def for_user(self, config: Config) -> str:
         notes = []
@@ -35,7 +36,7 @@ class Notices:
             for file in config.files:
                 self._files.remember(file)
             notes += [problem for problem in config.problems if is_news(self._store, _topic(problem, config))]
-            notes += self._damage()
+        notes += self._damage()
         if (trouble := self._store.trouble) and trouble != self._told_trouble:
             self._told_trouble = trouble
             notes.append(f"{printable(trouble)} Calls are still checked.")
@@ -52,7 +53,11 @@ class Notices:
         return ""
 
     def _damage(self) -> list[str]:
-        copy = self._store.strict.database.damaged_copy
+        database = self._store.strict.database
+        if database.repairs == self._known_repairs:
+            return []
+        self._known_repairs = database.repairs
+        copy = database.damaged_copy
         with suppress(OSError):
             if is_news(self._store, f"damaged {copy.stat().st_mtime_ns}"):
                 return [

@@ -7,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from handrail.config.settings import Settings
+from handrail.disk import is_within
 from handrail.store import ForgivingStore, Shelf, Store
 
 
@@ -43,7 +44,7 @@ def project_state(store: Store | ForgivingStore, root: str, settings: Settings, 
 def ignored_parent(root: str, settings: Settings, home: Path) -> str | None:
     """The entry of `projects.ignore_under` that covers the project."""
     for entry in settings.projects.ignore_under:
-        if _is_within(root, os.path.realpath(f"{home}{entry[1:]}" if entry.startswith("~") else entry)):
+        if is_within(root, os.path.realpath(f"{home}{entry[1:]}" if entry.startswith("~") else entry)):
             return entry
     return None
 
@@ -53,10 +54,6 @@ def is_ignored(store: ForgivingStore, roots: Sequence[str], settings: Settings, 
     first, last = roots[0], roots[-1]
     if project_state(store, first, settings, home) is not ProjectState.IGNORED:
         return False
-    if _is_within(last, first) and store.get(CHOSEN, last) is None:
+    if is_within(last, first) and store.get(CHOSEN, last) is None:
         return True
     return project_state(store, last, settings, home) is ProjectState.IGNORED
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")

@@ -10,13 +10,13 @@ from typing import TypeVar
 FORMAT_VERSION = 1
 
 _SCHEMA = """
-    CREATE TABLE entries (
+    CREATE TABLE IF NOT EXISTS entries (
         shelf TEXT NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL, expires REAL NOT NULL,
         PRIMARY KEY (shelf, key)
     )
 """
 _LOCK_WAIT_SECONDS = 1.0
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)  # the last: no such table
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 T = TypeVar("T")
 
@@ -31,6 +31,7 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self.file = folder / "state.db"
         self.damaged_copy = folder / "state.db.damaged"
+        self.repairs = 0
 
     def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
         """Creates and repairs nothing."""
@@ -54,9 +55,17 @@ class Database:
             if self._create() == inode:  # else another process has replaced it already
                 self.file.replace(self.damaged_copy)
                 self._create()
+            self.repairs += 1
             return self._transact(change)
         except (OSError, sqlite3.Error) as error:
             raise self._failure("save", error) from error
+
+    def check_writable(self) -> None:
+        """Raises what `write` would raise for want of permission, without creating anything."""
+        folder = next(path for path in self.file.parents if os.path.lexists(path))
+        for path in (folder, self.file):
+            if not os.path.isdir(folder) or (os.path.exists(path) and not os.access(path, os.W_OK)):
+                raise self._failure("save", OSError(f"{path} is not writable"))
 
     def _transact(self, change: Callable[[sqlite3.Connection], T]) -> T:
         with closing(self._connect()) as connection:
@@ -64,8 +73,8 @@ class Database:
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("BEGIN IMMEDIATE")
             if not self._version(connection):
-                connection.execute(_SCHEMA)
                 connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            connection.execute(_SCHEMA)
             result = change(connection)
             connection.execute("COMMIT")
             return result

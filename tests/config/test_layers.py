@@ -1,0 +1,89 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from handrail.config.decisions import decision_for, whole_category
+from handrail.config.layers import overlay, tighten, to_settings
+from handrail.config.reading import parse, setting_types
+from handrail.rules.catalog import Rule, catalog
+from handrail.verdicts import Decision
+
+TIGHTENS = [
+    "preset = 'strict'",
+    "commands.deny = ['x']",
+    "commands.ask = ['x']",
+    "paths.protected = ['x']",
+    "paths.credentials = ['x']",
+    "network.blocked_hosts = ['x']",
+    "git.protected_branches = ['x']",
+]
+LOOSENS = [
+    "preset = 'observe'",
+    "trust_env = true",
+    "rules.'custom/deny' = 'ask'",
+    "rules.'custom/*' = 'silent'",
+    "paths.not_credentials = ['x']",
+    "paths.scratch = ['/']",
+    "paths.project = ['/']",
+    "network.trusted_hosts = ['x']",
+    "git.disposable_worktrees = true",
+    "projects.ignore_under = ['/']",
+    "projects.ask_first = true",
+    "daemon.idle_timeout = 1",
+]
+
+
+def values(text):
+    return parse(text)[0]
+
+
+def test_every_setting_is_tried_here():
+    assert {key for line in TIGHTENS + LOOSENS for key in values(line)} >= set(setting_types())
+
+
+@pytest.mark.parametrize("line", TIGHTENS)
+def test_accepted_without_trust(line):
+    assert tighten({}, values(line)) == (values(line), [])
+
+
+@pytest.mark.parametrize("line", LOOSENS)
+def test_refused_without_trust(line):
+    assert tighten({}, values(line)) == ({}, list(values(line)))
+
+
+def test_a_project_can_turn_a_loosening_off_but_cannot_empty_a_list():
+    base = values("git.disposable_worktrees = true\ncommands.deny = ['x']")
+    result = to_settings(tighten(base, values("git.disposable_worktrees = false\ncommands.deny = []"))[0])
+    assert (result.git.disposable_worktrees, result.commands.deny) == (False, ("x",))
+
+
+def test_a_trusted_layer_adds_to_lists_and_its_category_beats_an_id():
+    base = values("commands.ask = ['a']\nrules.'custom/ask' = 'deny'")
+    result = to_settings(overlay(base, values("commands.ask = ['b']\nrules.'custom/*' = 'silent'")))
+    assert (result.commands.ask, result.rules) == (("a", "b"), {"custom/*": "silent"})
+
+
+@pytest.mark.parametrize(
+    ("text", "decision"),
+    [("", "silent"), ("preset = 'strict'", "ask"), ("preset = 'strict'\nrules.'custom/*' = 'deny'", "deny")],
+)
+def test_presets_then_overrides(text, decision):
+    rule = Rule("custom/x", Decision.SILENT, "reason", "Safer.", strict=Decision.ASK)
+    assert decision_for(rule, to_settings(values(text))) == decision
+
+
+layers = st.builds(
+    lambda preset, rules: {("preset",): preset} | {("rules", name): rules[name] for name in rules},
+    st.sampled_from(["observe", "default", "strict"]),
+    st.dictionaries(
+        st.sampled_from(sorted({*catalog(), *map(whole_category, catalog())})), st.sampled_from(Decision)
+    ),
+)
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(base=layers, layer=layers)
+def test_tightening_never_lowers_a_decision(base, layer):
+    before, after = to_settings(base), to_settings(tighten(base, layer)[0])
+    for rule in catalog().values():
+        assert decision_for(rule, after).strictness >= decision_for(rule, before).strictness
