@@ -7,8 +7,10 @@ Stamp = tuple[int, ...]
 
 MISSING: Stamp = ()
 
-# File systems round their times, some to two seconds, so a second write may leave a young stamp as it is.
-_SETTLED_AFTER_NS = 2_000_000_000
+# File times move in steps, so a second write may leave a young stamp as it is.
+_SECOND_NS = 1_000_000_000
+_FINE_STEP_NS = 50_000_000
+_COARSE_STEP_NS = 2 * _SECOND_NS
 
 
 def stamp(path: str) -> Stamp | None:
@@ -19,6 +21,7 @@ def stamp(path: str) -> Stamp | None:
         return MISSING
     except (OSError, ValueError):
         return None
-    if abs(time.time_ns() - status.st_ctime_ns) < _SETTLED_AFTER_NS:
+    step = _FINE_STEP_NS if status.st_ctime_ns % _SECOND_NS else _COARSE_STEP_NS
+    if abs(time.time_ns() - status.st_ctime_ns) < step:
         return None
     return (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)

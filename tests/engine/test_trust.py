@@ -128,7 +128,7 @@ def test_a_deleted_config_does_not_come_back(bench):
 
 
 def test_a_settled_config_is_read_again_when_it_changes(bench, monkeypatch):
-    monkeypatch.setattr("handrail.stamps._SETTLED_AFTER_NS", 0)
+    monkeypatch.setattr("handrail.stamps._FINE_STEP_NS", 0)
     assert bench.engine.settings().preset == "default"
     bench.configure('preset = "strict"')
     assert bench.engine.settings().preset == "strict"
