@@ -14,7 +14,7 @@ _COMPARISONS = keywords(
     ["=", "==", "!=", "=~", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef"]
 )
 _BINARY = re.compile(rf"{_COMPARISONS.pattern}|[<>](?!\()")
-_CONNECTIVE = re.compile(r"&&|\|\|")
+CONNECTIVE = re.compile(r"&&|\|\|")
 
 
 def read_condition(reader: RedirectReader) -> Condition:
@@ -47,7 +47,7 @@ def read_condition(reader: RedirectReader) -> Condition:
             reader.position += 1
             words.append(Word((Literal(")", False),)))
             unclosed -= 1
-        if not operator(_CONNECTIVE):
+        if not operator(CONNECTIVE):
             break
     if unclosed or not reader.take(_END):
         raise reader.error("a test is not closed")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 _EXPANDING = "\\$`"
 _QUOTES = "'\""
@@ -17,6 +18,8 @@ class Context(Struct, frozen=True):
     escapable: str = ""  # what a backslash escapes; empty for everything
     keeps_marks: bool = False  # whether its opening and closing characters are part of the text
     substitutes_processes: bool = False
+    ends_blindly: bool = False  # whether Bash finds the closer first, and only later the expansions
+    rescans_c_strings: bool = False  # whether Bash may read the value of `$'...'` as shell text
     inner: dict[str, Context] = field(default_factory=dict)  # by opening character
 
 
@@ -24,21 +27,23 @@ def _all_but(special: str) -> re.Pattern[str]:
     return re.compile(f"[^{re.escape(special + _EXPANDING)}]+")
 
 
-def _unquoted(special: str, closer: str = "", keeps_marks: bool = False) -> Context:
+def _unquoted(special: str) -> Context:
     """A context where quotes and process substitutions work as usual."""
     plain = _all_but(special + _QUOTES + "<>")
     if "<" not in special:
         plain = re.compile(rf"(?:{plain.pattern}|[<>](?!\())+")
-    return Context(
-        plain, closer, keeps_marks=keeps_marks, substitutes_processes=True, inner={'"': DOUBLE_QUOTES}
-    )
+    return Context(plain, substitutes_processes=True, inner={'"': DOUBLE_QUOTES})
 
 
-def _arithmetic(special: str, opener: str = "", closer: str = "") -> Context:
+def _arithmetic(special: str) -> Context:
     inner = {'"': DOUBLE_QUOTES, "'": _WEAK_QUOTES}
-    context = Context(_all_but(special + opener + closer + _QUOTES), closer, keeps_marks=True, inner=inner)
-    if opener:
-        inner[opener] = context
+    return Context(_all_but(special + _QUOTES), rescans_c_strings=True, inner=inner)
+
+
+def _bracketed(base: Context, opener: str, closer: str) -> Context:
+    """`base` between brackets that nest."""
+    context = replace(base, closer=closer, keeps_marks=True, ends_blindly=True)
+    context.inner[opener] = context
     return context
 
 
@@ -46,25 +51,29 @@ DOUBLE_QUOTES = Context(_all_but('"'), '"', quoted=True, escapable=_EXPANDING + 
 HEREDOC = Context(_all_but(""), quoted=True, escapable=_EXPANDING)
 
 # In arithmetic, indexes and "${name:-...}", single quotes hide a closing bracket but not a substitution.
-_WEAK_QUOTES = Context(_all_but("'"), "'", quoted=True, escapable=_EXPANDING)
-_KEPT_WEAK_QUOTES = Context(_all_but("'"), "'", quoted=True, escapable=_EXPANDING, keeps_marks=True)
+_WEAK_QUOTES = Context(_all_but("'"), "'", quoted=True, escapable=_EXPANDING, ends_blindly=True)
+_KEPT_WEAK_QUOTES = replace(_WEAK_QUOTES, keeps_marks=True)
 
 BARE = _unquoted(" \t\n;&|()<>")
+GROUP = _bracketed(_unquoted("()"), "(", ")")  # in an extended glob or a regex
 REGEX = _unquoted(" \t\n;&()<>")
-GROUP = _unquoted("()", ")", keeps_marks=True)  # in an extended glob or a regex
-GROUP.inner["("] = REGEX.inner["("] = GROUP
+REGEX.inner["("] = GROUP
 
-ARITHMETIC = _arithmetic("", "(", ")")
-INDEX = _arithmetic("", "[", "]")
+ARITHMETIC = _bracketed(_arithmetic("()"), "(", ")")
+INDEX = _bracketed(_arithmetic("[]"), "[", "]")
+ARRAY_KEY = _bracketed(_unquoted("[]"), "[", "]")
 
 # Inside ${...}
-PARAMETER_INDEX = _arithmetic("}", "[", "]")
+PARAMETER_INDEX = _bracketed(_arithmetic("[]}"), "[", "]")
 SLICE = _arithmetic("}")
-ARGUMENT = _unquoted("}")
+PATTERN = _unquoted("}")
 SEARCH_PATTERN = _unquoted("}/")
+ARGUMENT = replace(PATTERN, rescans_c_strings=True)
+NESTED_DOUBLE_QUOTES = replace(DOUBLE_QUOTES)
 QUOTED_ARGUMENT = Context(
     _all_but("}" + _QUOTES),
     quoted=True,
     escapable=_EXPANDING + '"}',
-    inner={'"': DOUBLE_QUOTES, "'": _KEPT_WEAK_QUOTES},
+    rescans_c_strings=True,
+    inner={'"': NESTED_DOUBLE_QUOTES, "'": _KEPT_WEAK_QUOTES},
 )

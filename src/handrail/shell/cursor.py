@@ -14,7 +14,7 @@ _MAX_REREAD_CHARS = 200_000
 
 
 class ShellSyntaxError(UncheckedError):
-    """The text is not Bash."""
+    """The text is not Bash, or is one of the few forms that have no single reading."""
 
 
 class MalformedError(Exception):
@@ -85,14 +85,26 @@ class Cursor:
     def error(self, cause: str) -> MalformedError:
         return MalformedError(cause, self.position)
 
+    def refusal(self, cause: str, offset: int) -> ShellSyntaxError:
+        """An error that ends the whole parse. Use it wherever Bash itself might carry on."""
+        outermost = self.source
+        while outermost.parent:
+            outermost = outermost.parent
+        end = min(self.source.to_outermost(offset), len(outermost.text) - 1)
+        line = outermost.text.count("\n", 0, end) + 1
+        return ShellSyntaxError(f"shell syntax error on line {line}: {cause}")
+
     def descend(self) -> None:
         self.depth += 1
         if self.depth > MAX_NESTING:
             raise UncheckedError(f"the command is nested more than {MAX_NESTING} levels deep")
 
-    def rewind(self, offset: int) -> None:
-        """Go back to read text another way. The total is capped, because rereading can nest."""
-        self._rereads[0] += self.position - offset
+    def count_reread(self, length: int) -> None:
+        """Cap the text that is read more than once, since rereading can nest."""
+        self._rereads[0] += length
         if self._rereads[0] > _MAX_REREAD_CHARS:
-            raise UncheckedError("the command has too much text in ambiguous double parentheses")
-        self.position = offset
+            raise UncheckedError("the command has too much text in ambiguous brackets or nested heredocs")
+
+    def reread(self, start: int) -> str:
+        self.count_reread(self.position - start)
+        return self.text[start : self.position]

@@ -7,11 +7,13 @@ limit. That is why lists and chains share one method, and quotes are read withou
 import re
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from handrail.limits import MAX_COMMAND_CHARS, UncheckedError
 from handrail.shell import contexts
-from handrail.shell.conditions import read_condition
-from handrail.shell.cursor import Cursor, MalformedError, ShellSyntaxError, keywords
-from handrail.shell.redirects import REDIRECT
+from handrail.shell.conditions import CONNECTIVE, read_condition
+from handrail.shell.cursor import Cursor, MalformedError, keywords
+from handrail.shell.redirects import REDIRECT, UNCLEAR_HEREDOC
 from handrail.shell.simple import PLAIN_WORD, SimpleReader
 from handrail.shell.source import Source
 from handrail.shell.syntax import (
@@ -23,6 +25,7 @@ from handrail.shell.syntax import (
     For,
     Function,
     If,
+    Literal,
     Negation,
     Pipeline,
     Redirected,
@@ -32,9 +35,11 @@ from handrail.shell.syntax import (
     While,
     Word,
 )
+from handrail.shell.words import is_balanced
 
 _OPENERS = ("if", "while", "until", "for", "select", "case", "{", "[[")
 _CLOSERS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
+_OPENING_WORDS = [Word((Literal(opener, False),)) for opener in _OPENERS]
 _KEYWORD = keywords((*_OPENERS, *_CLOSERS, "function", "coproc", "in", "]]", "!"))
 _COMPOUND = re.compile(rf"\(|{keywords(_OPENERS).pattern}")
 _LIST_END = re.compile(rf"\)|;[;&]|\Z|{keywords(_CLOSERS).pattern}")
@@ -43,10 +48,11 @@ _PIPELINE_PREFIX = re.compile(
     rf"(?:[ \t]+{keywords(['-p']).pattern})?(?:[ \t]+{keywords(['--']).pattern})?"
 )
 _PIPE = re.compile(r"\|(?!\|)&?")
-_CONNECTIVE = re.compile(r"&&|\|\|")
 _SEPARATOR = re.compile(r"&|;(?![;&])")
 _ARM_END = re.compile(r";;&?|;&")
+_HEREDOC = re.compile(r"(?<!<)<<(?!<)")
 _EMPTY_PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
+_PLAIN_NAME = re.compile(PLAIN_WORD)
 _COPROCESS_NAME = re.compile(rf"{PLAIN_WORD}[ \t]*(?<!=)(?={_COMPOUND.pattern})")
 
 
@@ -59,8 +65,7 @@ def parse(text: str) -> Script:
         script = parser.script()
         parser.expect_end()
     except MalformedError as error:
-        line = text.count("\n", 0, min(parser.to_written(error.offset), len(text) - 1)) + 1
-        raise ShellSyntaxError(f"shell syntax error on line {line}: {error.cause}") from None
+        raise parser.refusal(error.cause, error.offset) from None
     except RecursionError:  # the caller had already used much of the stack
         raise UncheckedError("the command is nested too deeply") from None
     return script
@@ -77,7 +82,7 @@ class Parser(SimpleReader):
         while self.skip_lines() and not _LIST_END.match(self.text, self.position):
             command = self._pipeline()
             rest = []
-            while (char := self.peek()) and (connective := self.take(_CONNECTIVE)):
+            while (char := self.peek()) and (connective := self.take(CONNECTIVE)):
                 self.skip_lines()
                 rest.append((connective[0], self._pipeline()))
             if rest:
@@ -103,12 +108,26 @@ class Parser(SimpleReader):
         self.descend()
         outer_heredocs, was_inside = self.heredocs, self.in_substitution
         self.heredocs, self.in_substitution = [], True
-        body = self.script()
-        self.close(closer, "a substitution", opened)
+        ends_blindly = self.text.startswith("(", opened)  # Bash only counts parentheses after `$((` or `<((`
+        try:
+            body = self.script()
+            self.close(closer, "a substitution", opened)
+        except MalformedError as error:
+            if closer == "}" or ends_blindly:  # Bash may not look inside these yet
+                raise self.refusal(error.cause, error.offset) from None
+            raise
         # `${ commands; }` is new in Bash 5.3. Older versions end it at the first brace.
         if closer == "}" and self.text.find("}", opened) < self.position - 1:
-            raise UncheckedError("versions of Bash disagree on where a substitution in braces ends")
-        outer_heredocs[:0] = self.heredocs
+            raise self.refusal("versions of Bash disagree on where a substitution in braces ends", opened)
+        if ends_blindly and not is_balanced(self.reread(opened)[:-1], "()"):
+            raise self.refusal("a substitution that starts with a parenthesis has no clear end", opened)
+        if self.heredocs:
+            if outer_heredocs or ends_blindly or closer == "}":
+                raise self.refusal(UNCLEAR_HEREDOC, opened)
+            outer_heredocs += self.heredocs
+            outer_heredocs[0] = replace(
+                outer_heredocs[0], left_at=outer_heredocs[0].left_at or self.position - 1
+            )
         self.heredocs, self.in_substitution = outer_heredocs, was_inside
         self.depth -= 1
         return body
@@ -118,16 +137,18 @@ class Parser(SimpleReader):
         if start in self._not_arithmetic or not self.accept("(("):
             return None
         self.descend()
-        outer_heredocs, self.heredocs = self.heredocs, []
+        earlier_heredocs = len(self.heredocs)
         expression = self.word(contexts.ARITHMETIC)
-        inner_heredocs, self.heredocs = self.heredocs, outer_heredocs
         self.depth -= 1
         if self.accept("))"):
-            self.heredocs[:0] = inner_heredocs
             return expression
         self.close(")", "a parenthesis", start)
+        # Outside a substitution, Bash loses its place here and runs the heredoc's body.
+        if _HEREDOC.search(self.reread(start)) and not self.text.endswith("$", 0, start):
+            raise self.refusal("a heredoc is inside two opening parentheses with no space between", start)
         self._not_arithmetic.add(start)
-        self.rewind(start)
+        del self.heredocs[earlier_heredocs:]
+        self.position = start
         return None
 
     def deferred_script(self, source: Source) -> Script:
@@ -141,6 +162,8 @@ class Parser(SimpleReader):
         return Script(tuple(commands))
 
     def deferred_text(self, source: Source) -> Word:
+        if self.written.parent:
+            self.count_reread(len(source.text))
         return Parser(source, self).expanded_text()
 
     def _pipeline(self) -> Command:
@@ -170,13 +193,20 @@ class Parser(SimpleReader):
             self.skip_lines()
             return Function(name, self._compound())
         if self._accept_keyword("coproc"):
-            self.peek()
-            self.descend()
-            is_compound = _COMPOUND.match(self.text, self.position) or self.take(_COPROCESS_NAME)
-            command = self._compound() if is_compound else self.simple()
-            self.depth -= 1
-            return Background(command)
+            return Background(self._coprocess())
         return self._compound()
+
+    def _coprocess(self) -> Command:
+        self.peek()
+        if _COMPOUND.match(self.text, self.position) or self.take(_COPROCESS_NAME):
+            return self._compound()
+        start = self.position
+        self.descend()
+        command = self.simple()
+        self.depth -= 1
+        if self.peek() == "(" or any(word in _OPENING_WORDS for word in command.words[1:2]):
+            raise self.refusal("the name of a coprocess is not plain text", start)
+        return command
 
     def _short_function(self, head: Simple, start: int) -> Function:
         name = self.text[start : self.position].rstrip(" \t")
@@ -238,6 +268,7 @@ class Parser(SimpleReader):
         """Read a word that Bash does not expand."""
         self.expect_word(purpose)
         start = self.position
+        self.take(_PLAIN_NAME)  # read apart, so that `function f+(ls)` is not an extended glob
         self.word()
         return self.text[start : self.position]
 

@@ -11,10 +11,12 @@ from handrail.shell.source import Source
 from handrail.shell.syntax import Literal, Part, Redirect, Word
 from handrail.shell.words import NAME, WordReader, join_parts
 
-REDIRECT = re.compile(rf"((?:[0-9]++|\{{{NAME}\}})(?=[<>])|)(<<[<-]?|<[>&]|>[>&|]|[<>](?!\()|&>>?)")
+_DESCRIPTOR = rf"[0-9]++|\{{{NAME}(?:\[[\w$+-]++\])?\}}"
+REDIRECT = re.compile(rf"((?:{_DESCRIPTOR})(?=[<>])|)(<<[<-]?|<[>&]|>[>&|]|[<>](?!\()|&>>?)")
+UNCLEAR_HEREDOC = "a heredoc runs over the end of its substitution, so its body is unclear"
 
 _LEADING_TABS = re.compile(r"^(\t+)", re.MULTILINE)
-_QUOTING = re.compile(r"""\\(.)|'([^']*)'|"([^"]*)\"""")
+_DELIMITER_WITH_PARAMETER = re.compile(r'("?)([\w${}]+)\1')
 
 
 class Heredoc(Struct, frozen=True):
@@ -24,6 +26,7 @@ class Heredoc(Struct, frozen=True):
     quoted: bool
     strips_tabs: bool
     body: Word  # already in the tree, and filled in at the end of the line
+    left_at: int = 0  # where its substitution closed, if that came before the body
 
 
 class RedirectReader(WordReader):
@@ -41,8 +44,7 @@ class RedirectReader(WordReader):
         start = self.position
         target = self.word()
         if operator in ("<<", "<<-"):
-            quoted = any(getattr(part, "quoted", False) for part in target.parts)
-            delimiter = _delimiter(target, self.text[start : self.position], quoted)
+            delimiter, quoted = self._delimiter(target, start)
             target = Word(())
             self.heredocs.append(Heredoc(delimiter, quoted, operator == "<<-", target))
         return Redirect(operator, descriptor, target)
@@ -54,6 +56,10 @@ class RedirectReader(WordReader):
         if self.heredocs:
             heredocs, self.heredocs = self.heredocs, []
             for heredoc in heredocs:
+                # Bash takes bodies from the start of the very next line, even in the middle of a quote.
+                owed = _next_line(written, self.to_written(heredoc.left_at)) if heredoc.left_at else offset
+                if offset != owed or (offset < len(written) and written[offset - 1] != "\n"):
+                    raise self.refusal(UNCLEAR_HEREDOC, self.position)
                 body, offset = self._heredoc_body(heredoc, offset)
                 word = Word((Literal(body.text, True),)) if heredoc.quoted else self.deferred_text(body)
                 force_setattr(heredoc.body, "parts", word.parts if body.text else ())
@@ -84,6 +90,15 @@ class RedirectReader(WordReader):
                 break
         return join_parts(parts)
 
+    def _delimiter(self, word: Word, start: int) -> tuple[str, bool]:
+        """The text that ends a heredoc, and whether it was quoted. Bash does not expand it."""
+        literals = [p for p in word.parts if isinstance(p, Literal) and (p.quoted or "(" not in p.text)]
+        if len(literals) == len(word.parts):
+            return "".join(part.text for part in literals), any(part.quoted for part in literals)
+        if match := _DELIMITER_WITH_PARAMETER.fullmatch(self.text, start, self.position):
+            return match[2], bool(match[1])
+        raise self.refusal("the delimiter of a heredoc holds an expansion", start)
+
     def _heredoc_body(self, heredoc: Heredoc, offset: int) -> tuple[Source, int]:
         """The body that starts at `offset` of the written text, and the offset after its delimiter."""
         source = self.written if heredoc.quoted else self.source
@@ -111,11 +126,3 @@ class RedirectReader(WordReader):
 
 def _next_line(text: str, offset: int) -> int:
     return text.find("\n", offset) + 1 or len(text)
-
-
-def _delimiter(word: Word, spelling: str, quoted: bool) -> str:
-    """A delimiter loses its quotes, but is not expanded."""
-    texts = [part.text for part in word.parts if isinstance(part, Literal)]
-    if len(texts) == len(word.parts):
-        return "".join(texts)
-    return _QUOTING.sub(r"\1\2\3", spelling) if quoted else spelling

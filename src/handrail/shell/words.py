@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import groupby
 
 from handrail.shell import contexts
@@ -30,12 +31,15 @@ _PARAMETER_HEAD = re.compile(rf"(#(?=\w|[@*#?$!-]\}})|!(?=[\w@*#?]))?({_LONG_NAM
 _PARAMETER_OPERATOR = re.compile(r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|[:@*]")
 _DEFAULTING = frozenset(["-", "=", "+", ":-", ":=", ":+"])
 _BRACED_COMMANDS = re.compile(r"\{[ \t\n|]")
+_GROUP_END = re.compile(r"(?:[;&\n)}]|\]\]|fi|done|esac)[ \t]*+(?=\})")
+_QUOTED_OR_BRACKET = re.compile(r"""\\.|'[^']*+'?|"(?:[^"\\]|\\.)*"?|[][()]""", re.DOTALL)
 _C_STRING = re.compile(r"'[^'\\]*+(?:\\.[^'\\]*+)*'", re.DOTALL)
+_ACTIVE_CHARACTER = re.compile(r"""[$`\\'"}]|[<>]\(""")
+_SPLIT_EXPANSION = re.compile(r'["\\]++[({\[]')
 _BACKTICKS = re.compile(r"`[^`\\]*+(?:\\.[^`\\]*+)*`", re.DOTALL)
 _BACKTICK_ESCAPE = re.compile(r"(\\)[$`\\]")
 _QUOTED_BACKTICK_ESCAPE = re.compile(r'(\\)[$`\\"]')
-# Empty parentheses define a function, even one whose name ends like a glob.
-_EXTENDED_GLOB = re.compile(r"(?<=[?*+@!])\((?![ \t]*\))")
+_EXTENDED_GLOB = re.compile(r"(?<=[?*+@!])\(")
 
 
 def join_parts(parts: Iterable[Part]) -> Word:
@@ -47,6 +51,15 @@ def join_parts(parts: Iterable[Part]) -> Word:
         else:
             merged.append(Literal("".join([part.text for part in run if type(part) is Literal]), quoted))
     return Word(tuple(merged))
+
+
+def is_balanced(text: str, brackets: str) -> bool:
+    depth = 0
+    for token in _QUOTED_OR_BRACKET.findall(text):
+        depth += (token == brackets[0]) - (token == brackets[1])
+        if depth < 0:
+            break
+    return depth == 0
 
 
 class WordReader(Cursor, ABC):
@@ -78,7 +91,7 @@ class WordReader(Cursor, ABC):
                 self.position = plain.end()
             char = text[self.position : self.position + 1]
             if char == "$":
-                parts += self.dollar(context)
+                parts += self._blind_dollar(context) if context.ends_blindly else self.dollar(context)
             elif char == "\\":
                 parts.append(self.escape(context))
             elif char == "`":
@@ -116,11 +129,11 @@ class WordReader(Cursor, ABC):
         if not self.at_word():
             raise self.error(f"{purpose} is missing")
 
-    def index(self) -> Word:
+    def index(self, context: Context = contexts.INDEX) -> Word:
         """Read what follows an opening square bracket, and the closing one."""
         opened = self.position
         self.descend()
-        index = self.word(contexts.INDEX)
+        index = self.word(context)
         self.close("]", "a square bracket", opened)
         self.depth -= 1
         return index
@@ -138,6 +151,8 @@ class WordReader(Cursor, ABC):
         match = self.take(_BACKTICKS)
         if not match:
             raise self.error("a backtick is not closed")
+        if context is contexts.NESTED_DOUBLE_QUOTES and "\\" in match[0]:
+            raise self.refusal("Bash may drop the backslashes in these backticks", match.start())
         escapes = _QUOTED_BACKTICK_ESCAPE if context is contexts.DOUBLE_QUOTES else _BACKTICK_ESCAPE
         body = self.source.excerpt(match.start() + 1, match.end() - 1, escapes)
         return CommandSubstitution(self.deferred_script(body), context.quoted)
@@ -154,17 +169,38 @@ class WordReader(Cursor, ABC):
             self.position += 1
             return (CommandSubstitution(self.substitution(")"), quoted),)
         if char == "{":
-            if self.take(_BRACED_COMMANDS):
+            if _BRACED_COMMANDS.match(self.text, self.position) and self.position < self._last_group_end:
+                self.take(_BRACED_COMMANDS)
                 return (CommandSubstitution(self.substitution("}"), quoted),)
-            return (self._parameter(quoted),)
+            return (self._parameter(context),)
         if self.accept("["):
             return (Arithmetic(self.index()),)
         if '"' in context.inner:  # here a quote opens a string
             if char == "'":
-                return self._c_string(context)
+                return (self._c_string(context),)
             if char == '"':
                 return ()
+        if context is contexts.NESTED_DOUBLE_QUOTES and _SPLIT_EXPANSION.match(self.text, self.position):
+            raise self.refusal("quotes split an expansion that Bash would join", self.position)
         return (Literal("$", quoted),)
+
+    def _blind_dollar(self, context: Context) -> tuple[Part, ...]:
+        """Read an expansion, and make sure that Bash would not end `context` in the middle of it."""
+        start = self.position
+        try:
+            parts = self.dollar(context)
+        except MalformedError as error:
+            raise self.refusal(error.cause, error.offset) from None
+        brackets = {")": "()", "]": "[]"}.get(context.closer, "'")
+        has_marks = any(self.text.find(mark, start, self.position) >= 0 for mark in brackets)
+        if has_marks and (brackets == "'" or not is_balanced(self.reread(start), brackets)):
+            raise self.refusal("an expansion overlaps the quotes or brackets around it", start)
+        return parts
+
+    @cached_property
+    def _last_group_end(self) -> int:
+        """Past this offset, `${ ` can only be a bad parameter, not the `${ commands; }` of Bash 5.3."""
+        return max((match.end() for match in _GROUP_END.finditer(self.text)), default=0)
 
     def _extended_glob(self, parts: list[Part]) -> Context | None:
         return contexts.GROUP if parts and _EXTENDED_GLOB.match(self.text, self.position) else None
@@ -180,16 +216,16 @@ class WordReader(Cursor, ABC):
         self.position = closing + 1
         return Literal(self._between_quotes(opening, closing), True)
 
-    def _c_string(self, context: Context) -> tuple[Part, ...]:
+    def _c_string(self, context: Context) -> Literal:
         match = self.take(_C_STRING)
         if not match:
             raise self.error("a quote is not closed")
         value = decode_c_string(self._between_quotes(match.start(), match.end() - 1))
-        if value and "'" in context.inner:  # where single quotes are weak, Bash expands the result
-            return self.deferred_text(Source(value, self.source, shifts=(match.start() + 1,))).parts
-        return (Literal(value, True),)
+        if context.rescans_c_strings and _ACTIVE_CHARACTER.search(value):
+            raise self.refusal("Bash may read an escaped string as shell text here", match.start())
+        return Literal(value, True)
 
-    def _parameter(self, quoted: bool) -> Parameter:
+    def _parameter(self, context: Context) -> Parameter:
         """Read `{...}`. Bash rejects a bad form only on expanding it, so its rest becomes the argument."""
         opened = self.position
         self.position += 1
@@ -206,13 +242,15 @@ class WordReader(Cursor, ABC):
             leading = (Literal("/", False),) if operator == "//" and self.accept("/") else ()
             argument = join_parts(leading + self.word(contexts.SEARCH_PATTERN).parts)
             if self.accept("/"):
-                replacement = self.word(contexts.ARGUMENT)
+                replacement = self.word(contexts.PATTERN)
+        elif operator.startswith(("#", "%", "^", ",")):
+            argument = self.word(contexts.PATTERN)
         elif operator == ":":
             argument = self.word(contexts.SLICE)
-        elif quoted and operator in _DEFAULTING:
+        elif operator in _DEFAULTING and (context.quoted or "'" in context.inner):  # or in arithmetic
             argument = self.word(contexts.QUOTED_ARGUMENT)
         elif operator or not self.text.startswith("}", self.position):
             argument = self.word(contexts.ARGUMENT)
         self.close("}", "a parameter expansion", opened)
         self.depth -= 1
-        return Parameter(name, quoted, prefix, index, operator, argument, replacement)
+        return Parameter(name, context.quoted, prefix, index, operator, argument, replacement)
