@@ -118,6 +118,8 @@ def test_errors_give_the_line_and_never_the_text(broken):
         ': "${x:-"`: \\; a`"}"',
         ": $((: <<E) )\na",
         ": <((:) #); a\n)",
+        "x=([${y:-'$(a)'}]=1)",
+        ": <<E\n$(a; (('`')))\nE",
         "x=1 >y z[;a;]",
         "{x[$(y)]}>z a",
     ],

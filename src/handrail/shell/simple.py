@@ -6,7 +6,7 @@ from itertools import groupby
 from handrail.shell import contexts
 from handrail.shell.redirects import REDIRECT, RedirectReader
 from handrail.shell.source import Source
-from handrail.shell.syntax import ArrayLiteral, Assignment, Literal, Part, Redirect, Simple, Word
+from handrail.shell.syntax import ArrayLiteral, Assignment, Literal, Parameter, Part, Redirect, Simple, Word
 from handrail.shell.words import NAME, join_parts
 
 PLAIN_WORD = r"""(?!#)[^ \t\n;&|()<>'"\\$`]++"""
@@ -19,6 +19,7 @@ _ARRAY_TARGET = re.compile(rf"{NAME}(?:\[.*\])?\+?=", re.DOTALL)
 # Rare forms that the tree cannot hold, or that Bash splits by other rules. Misread, they hide a command.
 _COMPUTED_DESCRIPTOR = re.compile(rf"\{{{NAME}\[.*\]\}}", re.DOTALL)
 _UNCLEAR_INDEX = re.compile(r"\[(?![\w$+-]*+\])")
+_SUBSTITUTION_MARK = re.compile(r"[(`]")
 _TAKES_ARRAYS = frozenset(
     Word((Literal(name, False),))
     for name in ("alias", "declare", "eval", "export", "let", "local", "readonly", "typeset")
@@ -89,8 +90,12 @@ class SimpleReader(RedirectReader):
     def _array_key(self) -> Word:
         """Bash expands the key in `([key]=value)` twice, so an escaped substitution runs too."""
         start = self.position
+        key = self.index(contexts.ARRAY_KEY)
+        has_argument = any(isinstance(part, Parameter) and part.argument for part in key.parts)
+        if has_argument and _SUBSTITUTION_MARK.search(self.reread(start)):
+            raise self.refusal("the key of an array may expand to a command", start)
         parts: list[Part] = []
-        for _, group in groupby(self.index(contexts.ARRAY_KEY).parts, lambda part: type(part) is Literal):
+        for _, group in groupby(key.parts, lambda part: type(part) is Literal):
             run = tuple(group)
             text = "".join(part.text for part in run if isinstance(part, Literal))
             if "$(" in text or "`" in text:

@@ -90,8 +90,10 @@ class WordReader(Cursor, ABC):
                 parts.append(Literal(plain[0], context.quoted))
                 self.position = plain.end()
             char = text[self.position : self.position + 1]
-            if char == "$":
-                parts += self._blind_dollar(context) if context.ends_blindly else self.dollar(context)
+            if context.ends_blindly and char in ("$", "`"):
+                parts += self._blind_expansion(context)
+            elif char == "$":
+                parts += self.dollar(context)
             elif char == "\\":
                 parts.append(self.escape(context))
             elif char == "`":
@@ -184,11 +186,11 @@ class WordReader(Cursor, ABC):
             raise self.refusal("quotes split an expansion that Bash would join", self.position)
         return (Literal("$", quoted),)
 
-    def _blind_dollar(self, context: Context) -> tuple[Part, ...]:
+    def _blind_expansion(self, context: Context) -> tuple[Part, ...]:
         """Read an expansion, and make sure that Bash would not end `context` in the middle of it."""
         start = self.position
         try:
-            parts = self.dollar(context)
+            parts = self.dollar(context) if self.text[start] == "$" else (self.backticks(context),)
         except MalformedError as error:
             raise self.refusal(error.cause, error.offset) from None
         brackets = {")": "()", "]": "[]"}.get(context.closer, "'")
