@@ -26,7 +26,7 @@ from handrail.verdicts import Decision, Finding, Verdict
 if TYPE_CHECKING:
     from handrail.effects.model import Effect
 
-_UNFINISHED = "check/unfinished"
+UNFINISHED = "check/unfinished"
 _AFTER_TOOL = (Moment.AFTER_TOOL, Moment.FAILED_TOOL)
 _NOTED_MOMENTS = (Moment.START, Moment.PROMPT, Moment.BEFORE_TOOL)  # every host shows notes for these
 
@@ -63,12 +63,12 @@ class Engine:
         try:
             return self._answer(event, self._assess(event), b"")
         except Exception as error:
-            return _unfinished(event, _cause(error))
+            return _unfinished(event, cause_of(error))
 
     def unchecked(self, event: Event, cause: str, identity: bytes) -> Verdict:
         """For a call that could not be checked. If the event has no call, `identity` stands for it."""
         try:
-            assessment = _weigh(self._situation(event), [Finding(_UNFINISHED, cause)], event, identity)
+            assessment = _weigh(self._situation(event), [Finding(UNFINISHED, cause)], event, identity)
             return self._answer(event, assessment, identity)
         except Exception:
             return _unfinished(event, cause)
@@ -94,7 +94,7 @@ class Engine:
         try:
             situation = self._inspect(event, situation, findings)
         except Exception as error:  # a fault of ours must look neither like a pass nor like a crash
-            findings.append(Finding(_UNFINISHED, _cause(error)))
+            findings.append(Finding(UNFINISHED, cause_of(error)))
         return _weigh(situation, findings, event, b"") if findings else situation
 
     def _situation(self, event: Event) -> Assessment:
@@ -157,7 +157,7 @@ class Engine:
             if live:
                 records.record_observation(self._store, decision, findings)
             return Verdict(findings=findings)
-        if event.moment is not Moment.BEFORE_TOOL and findings[0].rule == _UNFINISHED:
+        if event.moment is not Moment.BEFORE_TOOL and findings[0].rule == UNFINISHED:
             return _unfinished(event, findings[0].detail)
         deciding = [finding for finding in findings if assessment.decision_of(finding) is decision]
         verdict = Verdict(decision=decision, reason=messages.objection(deciding), findings=findings)
@@ -181,7 +181,7 @@ class Engine:
 
 def _weigh(situation: Assessment, findings: Sequence[Finding], event: Event, identity: bytes) -> Assessment:
     """Keeps the findings that are in force, strictest first."""
-    no_rule = Finding(_UNFINISHED, "a guard named a rule that does not exist")
+    no_rule = Finding(UNFINISHED, "a guard named a rule that does not exist")
     known = dict.fromkeys(finding if finding.rule in catalog() else no_rule for finding in findings)
     in_force = [
         finding
@@ -195,14 +195,14 @@ def _weigh(situation: Assessment, findings: Sequence[Finding], event: Event, ide
 
 def _protects_handrail(finding: Finding, event: Event, identity: bytes) -> bool:
     """A pause must free the user from Handrail's own faults, without opening a way to switch it off."""
-    if finding.rule == _UNFINISHED:
+    if finding.rule == UNFINISHED:
         return event.moment is Moment.BEFORE_TOOL and "handrail" in repr(event.call or identity).lower()
     return finding.rule.startswith("self/")
 
 
 def _unfinished(event: Event, cause: str) -> Verdict:
     """The answer to a failed check that needs no config or approvals, which may be what failed."""
-    findings = (Finding(_UNFINISHED, cause),)
+    findings = (Finding(UNFINISHED, cause),)
     if event.moment in _AFTER_TOOL:
         return Verdict(decision=Decision.DENY, reason=messages.withheld(findings[0]), findings=findings)
     if event.moment is not Moment.BEFORE_TOOL:
@@ -211,6 +211,6 @@ def _unfinished(event: Event, cause: str) -> Verdict:
     return Verdict(decision=decision, reason=messages.objection(findings), findings=findings)
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     """Other errors' messages may quote the call."""
     return str(error) if isinstance(error, UncheckedError) else f"an internal error, {type(error).__name__}"

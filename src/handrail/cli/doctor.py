@@ -1,0 +1,38 @@
+"""`handrail doctor`: whether the hooks would run."""
+
+from pathlib import Path
+
+import click
+
+from handrail.cli._shared import json_option, local_time, print_json, say
+
+
+@click.command()
+@json_option
+def command(as_json: bool) -> None:
+    """Check that each agent's hook is present, trusted and switched on. Exits 1 on a problem."""
+    import msgspec
+
+    from handrail.folders import Folders
+    from handrail.hosts import HOSTS
+    from handrail.installation.health import examine
+
+    health = examine(Folders.for_user(), Path.cwd())
+    if as_json:
+        print_json({"ok": health.ok} | msgspec.to_builtins(health))
+        raise SystemExit(0 if health.ok else 1)
+    for host in health.hosts:
+        absence = "not hooked" if host.found else "not found"
+        state = f"hooked in {' and '.join(host.hooked_in)}" if host.hooked_in else absence
+        say(f"{HOSTS[host.host].title}: {state}")
+        if host.hooked_in or host.last_fired:
+            say(f"  Last fired: {local_time(host.last_fired) if host.last_fired else 'never'}")
+        for problem in host.problems:
+            say(f"  Problem: {problem}")
+        for note in host.notes:
+            say(f"  Note: {note}")
+    if health.self_test:
+        say(f"Self-test passed: {health.self_test}.")
+    for problem in health.problems:
+        say(f"Problem: {problem}")
+    raise SystemExit(0 if health.ok else 1)

@@ -1,0 +1,57 @@
+"""`handrail install`: hook the agents."""
+
+from pathlib import Path
+
+import click
+
+from handrail.cli._hosts import change_settings, hosts_option, project_option
+from handrail.cli._shared import say
+
+
+@click.command()
+@hosts_option
+@project_option
+def command(names: tuple[str, ...], project: Path | None) -> None:
+    """Add Handrail's hook to every agent that is found, and test it.
+
+    \b
+    handrail install
+    handrail install --host codex --project ~/code/shop
+    """
+    from handrail.config.starter import write_starter
+    from handrail.daemon import control
+    from handrail.folders import Folders
+    from handrail.hosts import HOSTS
+    from handrail.installation.health import examine_host
+    from handrail.installation.hooking import add_hook, is_found
+    from handrail.installation.launcher import write_launcher
+    from handrail.installation.self_test import SelfTestError, self_test
+
+    folders = Folders.for_user()
+    hosts = [host for name, host in HOSTS.items() if (name in names if names else is_found(host, folders))]
+    write_launcher(folders)
+    control.stop(folders)  # it may hold older code, or another config folder
+    if write_starter(folders):
+        say(f"Wrote a starter config to {folders.config_file}")
+    if not hosts:
+        say("No agent was found. Run `handrail install` again when you have one, or name it with --host.")
+    hooked = change_settings(
+        hosts, lambda host: add_hook(host, folders, project), "hooked in", "already hooked in"
+    )
+    for host in hooked:
+        health = examine_host(host, folders, project or Path.cwd())
+        steps = health.problems + health.notes
+        if host.trust_step and not any(host.trust_step in step for step in steps):
+            steps.append(host.trust_step)
+        for step in steps:
+            say(f"{host.title}: {step}")
+    try:
+        results = {self_test(host, folders) for host in hooked or [HOSTS["claude"]]}
+    except SelfTestError as error:
+        raise click.ClickException(f"The self-test failed: {error}") from None
+    finally:
+        control.stop(folders)
+    say(f"Self-test passed: {'; '.join(results)}.")
+    if len(hooked) < len(hosts):
+        failed = ", ".join(host.title for host in hosts if host not in hooked)
+        raise click.ClickException(f"Not guarded: {failed}. Fix the file, then run this again.")

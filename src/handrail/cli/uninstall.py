@@ -1,0 +1,34 @@
+"""`handrail uninstall`: unhook the agents."""
+
+from pathlib import Path
+
+import click
+
+from handrail.cli._hosts import change_settings, hosts_option, project_option
+from handrail.cli._shared import say
+
+
+@click.command()
+@hosts_option
+@project_option
+def command(names: tuple[str, ...], project: Path | None) -> None:
+    """Take Handrail's hook out of the agents' settings. Your config stays."""
+    from handrail.daemon import control
+    from handrail.folders import Folders
+    from handrail.hosts import HOSTS
+    from handrail.installation import ledger
+    from handrail.installation.hooking import remove_hook
+
+    folders = Folders.for_user()
+    hosts = [host for name, host in HOSTS.items() if name in names or not names]
+    unhooked = change_settings(
+        hosts, lambda host: remove_hook(host, folders, project), "removed from", "not hooked in"
+    )
+    remaining = [file for file in ledger.read(folders) if Path(file).exists()]
+    for file in remaining:
+        say(f"Still hooked in {file}")
+    if not remaining:
+        control.stop(folders)
+        say(f"Handrail's own files stay, in {folders.data}, {folders.state} and {folders.config}")
+    if len(unhooked) < len(hosts):
+        raise SystemExit(1)

@@ -1,0 +1,76 @@
+"""Reads the hosts' own settings files, as strictly as the hosts do."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+
+
+class SettingsError(Exception):
+    """A settings file cannot be used. The message names the file and the cause."""
+
+
+def read_text(file: Path) -> str:
+    """The file's text with its own line endings, or nothing if it does not exist."""
+    try:
+        if not file.exists():
+            return ""
+        if not file.is_file():
+            raise SettingsError(f"{file} is not a regular file")
+        return file.read_bytes().decode("utf-8-sig")
+    except OSError as error:
+        raise SettingsError(f"{file} cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{file} is not UTF-8 text") from None
+
+
+def blank_comments(text: str) -> str:
+    """Spaces in place of comments, so that every position stays where it was."""
+    return _STRING_OR_COMMENT.sub(lambda match: match[1] or re.sub(r"[^\r\n]", " ", match[0]), text)
+
+
+def parse(text: str, file: Path, allows_comments: bool) -> dict[str, Any]:
+    def refuse(constant: str) -> None:
+        raise SettingsError(f"{file} is not valid JSON (it holds {constant})")
+
+    try:
+        if file.suffix == ".toml":
+            return tomllib.loads(text)
+        plain = blank_comments(text)
+        if plain != text and not allows_comments:
+            raise SettingsError(f"{file} holds a comment, which makes the agent ignore the whole file")
+        settings = json.loads(plain, parse_constant=refuse) if plain.strip() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{file} is not valid TOML ({error})") from None
+    except json.JSONDecodeError as error:
+        raise SettingsError(f"{file} is not valid JSON (line {error.lineno}: {error.msg})") from None
+    except RecursionError:
+        raise SettingsError(f"{file} is nested too deeply") from None
+    if not isinstance(settings, dict):
+        raise SettingsError(f"{file} does not hold a JSON object")
+    return settings
+
+
+def lookup(file: Path, *keys: str) -> Any:
+    """The value under `keys` in a JSON or TOML file. None if it is absent or the file is broken."""
+    try:
+        text = read_text(file)
+        if keys and keys[-1].isidentifier() and keys[-1] not in text:
+            return None  # the usual case, and this runs before every tool call
+        return value_at(parse(text, file, True), *keys)
+    except SettingsError:
+        return None
+
+
+def value_at(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def lookup_strings(file: Path, *keys: str) -> list[str]:
+    value = lookup(file, *keys)
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
