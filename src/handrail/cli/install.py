@@ -44,7 +44,7 @@ def command(names: tuple[str, ...], project: Path | None) -> None:
         if host.trust_step and not any(host.trust_step in step for step in steps):
             steps.append(host.trust_step)
         for step in steps:
-            say(f"{host.title}: {step}")
+            say(f"To do, for {host.title}: {step}")
     try:
         results = {self_test(host, folders) for host in hooked or [HOSTS["claude"]]}
     except SelfTestError as error:

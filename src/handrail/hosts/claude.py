@@ -11,6 +11,7 @@ from handrail.hosts.grants import absolute_folders, agent_arguments, option_valu
 from handrail.hosts.host import Host
 from handrail.hosts.payload import Caller, Payload
 from handrail.hosts.runner import Reply, block, permission
+from handrail.hosts.schemas import ClaudeSettings
 from handrail.hosts.settings_files import lookup_strings, value_at
 from handrail.verdicts import Verdict
 
@@ -34,7 +35,8 @@ class Claude(Host):
     user_file_name = "settings.json"
     project_file_name = "settings.local.json"
     project_file_is_shared = False
-    rejects_flat_hooks = True
+    allows_byte_order_mark = True
+    schema = ClaudeSettings
 
     def can_ask(self, payload: Payload, caller: Caller) -> bool:
         if payload.permission_mode == "dontAsk":
@@ -77,6 +79,9 @@ class Claude(Host):
         for name in _OFF_VARIABLES:
             if str(value_at(settings, "env", name) or "").lower() not in ("", "0", "false"):
                 yield f"env.{name}"
+
+    def hook_wrapper(self, settings: Any) -> object:
+        return value_at(settings, "env", "CLAUDE_CODE_SHELL_PREFIX") or None
 
     def switch_files(self, user_folder: Path, project: Path) -> list[Path]:
         shared_file = self.project_file(project).with_name("settings.json")

@@ -13,6 +13,7 @@ from handrail.hosts.grants import absolute_folders, agent_arguments, option_valu
 from handrail.hosts.host import Entry, Host, Obstacle
 from handrail.hosts.payload import Caller
 from handrail.hosts.runner import Reply, permission
+from handrail.hosts.schemas import CodexHooksFile
 from handrail.hosts.settings_files import lookup, lookup_strings, value_at
 from handrail.verdicts import Decision, Verdict
 
@@ -25,7 +26,7 @@ class Codex(Host):
     folder_variable = "CODEX_HOME"
     user_file_name = "hooks.json"
     project_file_name = "hooks.json"
-    handler_types = ("command", "mcp_tool", "prompt", "agent")
+    schema = CodexHooksFile
     trusts_by_position = True
     trust_step = (
         "Codex skips a hook, with no warning, until you trust it. "

@@ -42,8 +42,8 @@ class Host(Runner, ABC):
     shell_tool = "Bash"
     project_file_is_shared = True  # meant to be committed
     allows_comments = False
-    rejects_flat_hooks = False  # drops a whole file over a hook that is not inside a group
-    handler_types: tuple[str, ...] = ()  # if set, it drops a whole file over a hook of another type
+    allows_byte_order_mark = False
+    schema: type = dict
     trusts_by_position = False  # a hook that moves within its list must be trusted again
     trust_step = ""  # what the user must do before a new hook runs
 
@@ -64,6 +64,10 @@ class Host(Runner, ABC):
     @abstractmethod
     def off_switches(self, settings: Any) -> Iterator[str]:
         """The keys in one settings file that keep Handrail's hook from running."""
+
+    def hook_wrapper(self, settings: Any) -> object:
+        """The program that the settings would start in place of each hook, if any."""
+        return None
 
     def switch_files(self, user_folder: Path, project: Path) -> list[Path]:
         """The files that may hold an off switch."""

@@ -6,6 +6,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+BYTE_ORDER_MARK = "\ufeff"
+
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
 
 
@@ -14,13 +16,13 @@ class SettingsError(Exception):
 
 
 def read_text(file: Path) -> str:
-    """The file's text with its own line endings, or nothing if it does not exist."""
+    """The file's text with its own line endings and byte order mark, or nothing if it does not exist."""
     try:
         if not file.exists():
             return ""
         if not file.is_file():
             raise SettingsError(f"{file} is not a regular file")
-        return file.read_bytes().decode("utf-8-sig")
+        return file.read_bytes().decode()
     except OSError as error:
         raise SettingsError(f"{file} cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -36,6 +38,7 @@ def parse(text: str, file: Path, allows_comments: bool) -> dict[str, Any]:
     def refuse(constant: str) -> None:
         raise SettingsError(f"{file} is not valid JSON (it holds {constant})")
 
+    text = text.removeprefix(BYTE_ORDER_MARK)
     try:
         if file.suffix == ".toml":
             return tomllib.loads(text)

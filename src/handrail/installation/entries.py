@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from handrail.events import Moment
 from handrail.folders import Folders
 from handrail.hosts.host import Entry, Handler, Host
-from handrail.hosts.settings_files import SettingsError, blank_comments, parse, value_at
+from handrail.hosts.settings_files import BYTE_ORDER_MARK, SettingsError, blank_comments, parse, value_at
 from handrail.installation import json_edits
 
 _OUR_COMMAND = re.compile(r"test -x .*/handrail/hook['\"]? && exec .*/handrail/hook['\"]? \w+ [a-z-]+;")
@@ -54,33 +56,25 @@ def missing_events(settings: dict[str, Any], file: Path, host: Host, folders: Fo
     return [event for event in host.events.values() if event not in hooked]
 
 
-def check_shape(settings: dict[str, Any], file: Path, host: Host) -> None:
-    """Over a mistake in somebody else's hook, a host may ignore Handrail's too."""
-    hooks = settings.get("hooks", {})
-    if not isinstance(hooks, dict):
-        raise SettingsError(f'"hooks" in {file} is not an object')
-    for event in host.events.values():
-        if not isinstance(hooks.get(event, []), list):
-            raise SettingsError(f'"hooks.{event}" in {file} is not a list')
-    for event, groups in hooks.items():
-        if host.rejects_flat_hooks and isinstance(groups, list) and not all(map(_is_group, groups)):
-            raise SettingsError(
-                f'an item of "hooks.{event}" in {file} has no "hooks" list, '
-                f"which makes {host.title} ignore the whole file"
-            )
-    for event, _, group in _groups(settings) if host.handler_types else ():
-        if any(value_at(handler, "type") not in host.handler_types for handler in group["hooks"]):
-            raise SettingsError(
-                f'a hook of "hooks.{event}" in {file} has an unknown "type", '
-                f"which makes {host.title} ignore the whole file"
-            )
+def flaw(text: str, file: Path, host: Host) -> str:
+    """Why the host would ignore this whole file, and Handrail's hook with it, although it parses."""
+    if text.startswith(BYTE_ORDER_MARK) and not host.allows_byte_order_mark:
+        return "it starts with a byte order mark"
+    try:
+        msgspec.convert(parse(text, file, host.allows_comments), host.schema)
+    except msgspec.ValidationError as error:
+        return str(error)
+    return ""
 
 
 def with_entries(text: str, file: Path, host: Host, folders: Folders, shared: bool) -> str:
     """New entries go last and old ones stay in place, as Codex ties trust to each hook's position."""
-    check_shape(parse(text, file, host.allows_comments), file, host)
-    if not blank_comments(text).strip():
-        text = (f"{text}\n" if text.strip() else "") + "{}\n"
+    _check_room(parse(text, file, host.allows_comments), file, host)
+    bare = text.removeprefix(BYTE_ORDER_MARK)
+    if not blank_comments(bare).strip():
+        text = (f"{bare}\n" if bare.strip() else "") + "{}\n"
+    elif not host.allows_byte_order_mark:
+        text = bare
     for moment, event in host.events.items():
         handler = handler_for(host, moment, folders, shared)
         settings = parse(text, file, host.allows_comments)
@@ -100,6 +94,15 @@ def without_entries(text: str, file: Path, host: Host) -> str:
     for entry in reversed(find_entries(parse(text, file, host.allows_comments), file)):
         text = _remove(text, entry, host)
     return text
+
+
+def _check_room(settings: dict[str, Any], file: Path, host: Host) -> None:
+    hooks = settings.get("hooks", {})
+    if not isinstance(hooks, dict):
+        raise SettingsError(f'"hooks" in {file} is not an object')
+    for event in host.events.values():
+        if not isinstance(hooks.get(event, []), list):
+            raise SettingsError(f'"hooks.{event}" in {file} is not a list')
 
 
 def _add(text: str, event: str, handler: Handler, settings: dict[str, Any]) -> str:
@@ -133,13 +136,9 @@ def _matches_all(entry: Entry, settings: dict[str, Any]) -> bool:
     return settings["hooks"][entry.event][entry.group_index].get("matcher") in (None, "", "*")
 
 
-def _is_group(group: object) -> bool:
-    return isinstance(group, dict) and isinstance(group.get("hooks"), list)
-
-
 def _groups(settings: dict[str, Any]) -> Iterator[tuple[str, int, dict[str, Any]]]:
     hooks = settings.get("hooks")
     for event, groups in hooks.items() if isinstance(hooks, dict) else ():
         for group_index, group in enumerate(groups) if isinstance(groups, list) else ():
-            if _is_group(group):
+            if isinstance(value_at(group, "hooks"), list):
                 yield event, group_index, group

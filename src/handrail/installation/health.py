@@ -10,7 +10,7 @@ from handrail.hosts import HOSTS
 from handrail.hosts.host import Entry, Host
 from handrail.hosts.settings_files import SettingsError, parse, read_text
 from handrail.installation import ledger
-from handrail.installation.entries import check_shape, find_entries, missing_events
+from handrail.installation.entries import find_entries, flaw, missing_events
 from handrail.installation.hooking import is_found, settings_file
 from handrail.installation.self_test import SelfTestError, self_test
 from handrail.policy.sources import Sources
@@ -80,8 +80,8 @@ def examine_host(host: Host, folders: Folders, cwd: Path, last_fired: float | No
 
 def _read(file: Path, flag: str, host: Host, folders: Folders, health: HostHealth) -> list[Entry]:
     try:
-        settings = parse(read_text(file), file, host.allows_comments)
-        check_shape(settings, file, host)
+        text = read_text(file)
+        settings = parse(text, file, host.allows_comments)
     except SettingsError as error:
         health.problems.append(f"{error}.")
         return []
@@ -94,4 +94,6 @@ def _read(file: Path, flag: str, host: Host, folders: Folders, health: HostHealt
         )
     if entries:
         health.hooked_in.append(str(file))
+        if cause := flaw(text, file, host):
+            health.problems.append(f"It will ignore all of {file}, and the hook with it: {cause}.")
     return entries

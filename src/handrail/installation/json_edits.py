@@ -11,7 +11,7 @@ from handrail.hosts.settings_files import blank_comments
 
 JsonPath = tuple[str | int, ...]
 
-_GAP = re.compile(r"[\s,:]*")
+_GAP = re.compile(r"[\s,:\ufeff]*")
 _decoder = json.JSONDecoder()
 
 

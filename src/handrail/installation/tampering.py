@@ -10,7 +10,7 @@ from handrail.hosts import HOSTS, codex
 from handrail.hosts.host import Entry, Host
 from handrail.hosts.settings_files import SettingsError, lookup, parse, read_text
 from handrail.installation import ledger
-from handrail.installation.entries import check_shape, find_entries, is_intact, missing_events
+from handrail.installation.entries import find_entries, flaw, is_intact, missing_events
 
 
 def settings_harm(file: Path, new_text: str, folders: Folders) -> bool:
@@ -25,6 +25,8 @@ def settings_harm(file: Path, new_text: str, folders: Folders) -> bool:
     for host in _readers(file, folders):
         old, new = (_as_loaded(text, file, host) for text in (old_text, new_text))
         if set(host.off_switches(new)) - set(host.off_switches(old)):
+            return True
+        if host.hook_wrapper(new) not in (None, host.hook_wrapper(old)):
             return True
         if file.suffix == ".toml":
             if _loses_trust(old, new, file, folders):
@@ -60,13 +62,13 @@ def _readers(file: Path, folders: Folders) -> list[Host]:
 
 
 def _as_loaded(text: str, file: Path, host: Host) -> dict[str, Any]:
-    """Nothing, if the host would ignore the file."""
+    """The settings, without hooks if the host would ignore the file."""
     try:
-        settings = parse(text.removeprefix("\ufeff"), file, host.allows_comments)
-        check_shape(settings, file, host)
+        settings = parse(text, file, host.allows_comments)
     except SettingsError:
         return {}
-    return settings
+    # A flaw counts against the hook only. No off switch is excused by one, as our schemas may be too strict.
+    return settings | {"hooks": None} if file.suffix != ".toml" and flaw(text, file, host) else settings
 
 
 def _entries(settings: dict[str, Any], file: Path, host: Host, folders: Folders) -> tuple[set[str], set[str]]:
