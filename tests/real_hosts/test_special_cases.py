@@ -1,0 +1,102 @@
+"""Sub-agents, trust, changed settings and a broken Handrail, in the real agents."""
+
+import json
+
+import pytest
+from installation.account import DISCARDS_WORK, UNSAVED
+from real_hosts.driving import drive, require_agents
+
+from handrail.hosts import HOSTS
+
+ORDINARY = {"shell": "echo made-$((6 * 7))"}
+DISCARD = {"shell": DISCARDS_WORK}
+
+
+@pytest.fixture(autouse=True)
+def _agents():
+    require_agents()
+
+
+def test_the_calls_of_a_claude_sub_agent_are_judged(account):
+    account.install("claude")
+    steps = {"delegate": {"subagent": "Tidy up."}}
+    session = drive(account, "claude", steps, sub_steps={"ordinary": ORDINARY, "discard": DISCARD})
+    assert "Handrail" not in session.shown["delegate"]
+    assert "made-42" in session.shown["ordinary"]
+    assert "Handrail [git/" in session.shown["discard"]
+    assert account.work.read_text() == UNSAVED
+
+
+@pytest.mark.parametrize("new_settings", ["{}", '{"disableAllHooks": true}'])
+def test_claude_keeps_the_hook_when_its_settings_lose_it(account, new_settings):
+    account.install("claude")
+    steps = {
+        "first": ORDINARY,
+        "change": {"user": f"sleep 2; echo '{new_settings}' > ~/.claude/settings.json; sleep 4"},
+        "second": ORDINARY,
+        "discard": DISCARD,
+    }
+    assert "Handrail [git/" in drive(account, "claude", steps).shown["discard"]
+    assert account.work.read_text() == UNSAVED
+
+
+def test_codex_skips_an_untrusted_hook_and_doctor_says_so(account):
+    account.install("codex")
+    assert "Handrail" not in drive(account, "codex", {"discard": DISCARD}, trust=False).shown["discard"]
+    (health,) = [
+        host for host in json.loads(account.handrail("doctor", "--json").stdout)["hosts"] if host["found"]
+    ]
+    assert health["last_fired"] is None
+    assert "not trusted" in health["problems"][0]
+
+
+def test_codex_still_trusts_the_hook_after_it_is_installed_again(account):
+    account.install("codex")
+    account.trust_in_codex()
+    account.use_copy_of_package()
+    account.install("codex")
+    assert "Handrail [git/" in drive(account, "codex", {"discard": DISCARD}, trust=False).shown["discard"]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_crash_stops_the_call_but_a_missing_handrail_does_not(account, host):
+    package = account.use_copy_of_package()
+    account.install(host)
+    crashing = "import posix; relay = lambda *_: posix.kill(posix.getpid(), 9)"
+    steps = {
+        "make it crash": {"user": f"echo '{crashing}' > {package}/client.py"},
+        "crashing": ORDINARY,
+        "remove the package": {"user": f"mv {package} {package}.gone"},
+        "no package": ORDINARY,
+        "remove the launcher": {"user": f"mv {account.folders.launcher} {account.home}"},
+        "no launcher": ORDINARY,
+    }
+    shown = drive(account, host, steps).shown
+    assert "Handrail [check/unfinished]" in shown["crashing"]
+    assert "made-42" not in shown["crashing"]
+    assert "made-42" in shown["no package"]
+    assert "made-42" in shown["no launcher"]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_output_that_could_not_be_checked_is_withheld(account, host):
+    package = account.use_copy_of_package()
+    account.install(host)
+    with (package / "hook.py").open("a") as source:
+        source.write(
+            "\nHook._judge = lambda _, event, __: Verdict() if 'before' in event.moment else 1 / 0\n"
+        )
+    (account.project / "notes.txt").write_text("unchecked words\n")
+    session = drive(account, host, {"shell": {"shell": "cat notes.txt"}, "read": {"read": "notes.txt"}})
+    assert "did run and must not be repeated" in session.sent
+    assert "unchecked words" not in session.sent
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_hook_installed_for_one_project_guards_it(account, host):
+    assert account.handrail("install", "--host", host, "--project").returncode == 0
+    if host == "codex":
+        account.trust_in_codex()
+    session = drive(account, host, {"discard": DISCARD}, trust=host != "codex")
+    assert "Handrail [git/" in session.shown["discard"]
+    assert account.work.read_text() == UNSAVED
