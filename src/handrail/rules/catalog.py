@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
+from handrail.rules.loading import load_all
 from handrail.verdicts import Decision
 
 
@@ -27,5 +26,4 @@ class _File(Struct, forbid_unknown_fields=True):
 
 @cache
 def catalog() -> Mapping[str, Rule]:
-    files = sorted(Path(__file__).with_name("catalog").glob("*.toml"))
-    return {rule.id: rule for file in files for rule in msgspec.toml.decode(file.read_bytes(), type=_File).rule}
+    return {rule.id: rule for file in load_all("catalog", _File) for rule in file.rule}

@@ -1,0 +1,269 @@
+"""The pretend machine on which a call is played out. It changes nothing; it records effects."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from handrail.disk import is_within, read_text
+from handrail.effects import paths
+from handrail.effects.model import (
+    THROWAWAY,
+    Channel,
+    Delete,
+    Effect,
+    Operation,
+    Print,
+    Read,
+    RunUnseen,
+    Send,
+    Write,
+    WriteMode,
+)
+from handrail.effects.scope import Scope
+from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, UNSET, Origin, Source, Value, join
+from handrail.limits import MAX_NESTING, Deadline, UncheckedError
+from handrail.rules.paths import is_credential
+from handrail.rules.secrets import is_secret_variable
+from handrail.rules.tables import tables
+from handrail.verdicts import Span
+
+_HOST = re.compile(r"(?:[a-zA-Z][\w+.-]*://)?(?:[^/?#\\]*@)?(\[[^\]]*\]|[^/:?#\\\s]*)")
+_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
+_TERMINAL = re.compile(r"/dev/(stdout|stderr|tty|console|fd/[12])|/proc/self/fd/[12]")
+_PROCESS_ENVIRONMENT = re.compile(r"/proc/[^/]+/environ")
+STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+
+
+def host_of(address: str) -> str:
+    match = _HOST.match(address.strip())
+    return match[1].lower().rstrip(".") if match else ""
+
+
+class Machine:
+    def __init__(self, scope: Scope, deadline: Deadline, staged: Mapping[str, str]) -> None:
+        self.scope = scope
+        self.deadline = deadline
+        self.span: Span | None = None
+        self.effects: list[Effect] = []
+        self.files = {
+            path: Value(UNKNOWN, frozenset([staged_source(label)])) for path, label in staged.items()
+        }
+        self.links: dict[str, str] = {}  # symlinks that the call makes
+        self.arrivals: dict[str, str] = {}  # where the call moves things, and from where
+        self.fresh_folders: list[str] = []  # made by the call, so they hold nobody's work
+        self.git_aliases: dict[str, str] = {}  # that the call defines
+        self.changed_repository = False
+        self.may_have_made_folders = False
+        self._depth = 0
+        self._pipes: dict[str, Callable[[Value], Value]] = {}
+
+    def record(self, effect: Effect) -> None:
+        self.effects.append(replace(effect, span=self.span, saved=self.scope.saved))
+
+    def perform(self, kind: str, path: str = "") -> None:
+        if self.scope.machine != THROWAWAY or not kind.startswith(tables().contained):
+            self.record(Operation(kind, path))
+
+    def pipe_from(self, output: Value) -> Value:
+        """The path that stands for `<(command)`."""
+        path = f"/dev/fd/{63 + len(self.effects)}"
+        self.files[self.locate(path)] = output
+        return Value(path)
+
+    def pipe_to(self, reader: Callable[[Value], Value]) -> Value:
+        """The path that stands for `>(command)`."""
+        self.show(reader(ANYTHING))  # it runs even if we never see what is written to it
+        path = f"/dev/fd/pipe{len(self._pipes)}"
+        self._pipes[path] = reader
+        return Value(path)
+
+    def sourced(self, origin: Origin, name: str = "") -> Value:
+        return Value(UNKNOWN, frozenset([Source(origin, name, self.span)]))
+
+    @contextmanager
+    def subprocess(self) -> Iterator[Scope]:
+        """Changes to the working folder and to variables end with the block."""
+        outer, self.scope = self.scope, self.scope.copy()
+        try:
+            yield self.scope
+        finally:
+            self.scope = outer
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        """Around code that runs other code."""
+        self.deadline.check()
+        if self._depth >= MAX_NESTING:
+            raise UncheckedError(f"commands nest more than {MAX_NESTING} deep")
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    def variable(self, name: str) -> Value:
+        """From the command, then from the caller's environment."""
+        scope = self.scope
+        if name in scope.variables:
+            return next(iter(scope.variables[name]), EMPTY)
+        if name == "PWD":
+            return Value(scope.cwd)
+        text = scope.environment.get(name)
+        if is_secret_variable(name, text):
+            return self.sourced(Origin.VARIABLE, name)
+        if text is None:
+            text = tables().conventional_values.get(name, UNKNOWN if scope.unset_is_unknown else UNSET)
+        return Value(text)
+
+    def environment(self) -> Value:
+        """All variables, as `env` prints them."""
+        inherited = self.sourced(Origin.ENVIRONMENT, "remote" if self.scope.machine else "")
+        assigned = [item for items in self.scope.variables.values() for item in items]
+        return join([inherited, Value("", self.scope.loaded), *assigned]).opaque()
+
+    def change_folder(self, folder: Value) -> None:
+        scope = self.scope
+        scope.cwd = paths.locate(folder.text.replace(UNSET, UNKNOWN), replace(scope, machine="", mounts=()))
+        scope.cwd_is_certain |= folder.text.startswith("/")
+
+    def with_home(self, name: Value) -> Value:
+        """A path whose `~` no shell has expanded."""
+        return name.with_text(self.scope.home + name.text[1:]) if name.text[:2] in ("~", "~/") else name
+
+    def locate(self, text: str) -> str:
+        path = paths.locate(text, self.scope)
+        for link, target in self.links.items():
+            if is_within(path, link):
+                return target + path[len(link) :]
+        return path
+
+    def paths(self, name: Value) -> list[str]:
+        return [path for text in paths.readings(name.text) for path in paths.expand(self.locate(text))]
+
+    def read(self, name: Value) -> Value:
+        """The content of a file, of the matches of a glob, or of all that is in a folder."""
+        if socket := _SOCKET.match(name.text):
+            return self.send(name.with_text(socket[1]), channel=Channel.SOCKET)
+        return join(self._content(path) for path in self.paths(name))
+
+    def _content(self, path: str) -> Value:
+        if path == "/dev/null":
+            return EMPTY
+        if _PROCESS_ENVIRONMENT.fullmatch(path):
+            return self.environment()
+        if path in self.files:
+            return self.files[path]
+        self.record(Read(path))
+        content = Value(UNKNOWN, frozenset([Source(Origin.FILE, path, self.span)]), file=path)
+        folder = (paths.folder_emptied_by(path) or path) + "/"
+        return join(
+            [content, *(value.opaque() for name, value in self.files.items() if name.startswith(folder))]
+        )
+
+    def load(self, value: Value) -> Value:
+        """The value with its text filled in from the disk, if it is the content of one readable file."""
+        # A credential's text stays out of the effects, which `handrail check` prints for the agent.
+        if not paths.is_on_disk(value.file) or is_credential(value.file):
+            return value
+        text = read_text(value.file)
+        return value if text is None or UNKNOWN in text else Value(text, value.sources, value.file)
+
+    def write(
+        self,
+        name: Value,
+        content: Value = ANYTHING,
+        mode: WriteMode = WriteMode.OVERWRITE,
+        replacements: tuple[tuple[str, str], ...] = (),
+    ) -> None:
+        if socket := _SOCKET.match(name.text):
+            self.send(name.with_text(socket[1]), content, channel=Channel.SOCKET)
+        elif name.text in self._pipes:
+            self.show(self._pipes[name.text](content))
+        elif _TERMINAL.fullmatch(name.text):
+            self.show(content)
+        elif name.text != "/dev/null":
+            for path in self.paths(name):
+                self.write_at(path, content, mode, replacements)
+
+    def write_at(
+        self, path: str, content: Value, mode: WriteMode, replacements: tuple[tuple[str, str], ...] = ()
+    ) -> None:
+        self.record(Write(path, mode, content, replacements))
+        if mode is WriteMode.OVERWRITE:
+            self.files[path] = content
+        elif mode is WriteMode.APPEND:
+            before = self.files.get(path)
+            if before is None and paths.is_on_disk(path) and os.path.lexists(path):
+                before = self.load(self._content(path))
+            self.files[path] = join([before or EMPTY, content])
+        elif path in self.files or content.sources:
+            self.files[path] = join([self._content(path), Value("", content.sources)])
+
+    def delete(self, name: Value, recursive: bool = False, moved: bool = False) -> None:
+        for text in paths.readings(name.text):
+            link = paths.locate(text, self.scope)
+            if link in self.links and not text.endswith("/"):
+                del self.links[link]
+                continue
+            path = self.locate(text)
+            unsure = not self.scope.cwd_is_certain and not text.startswith("/")
+            relative = path.removeprefix(self.scope.cwd + "/") if unsure else ""
+            if_unset = UNSET in name.text and text == name.text.replace(UNSET, "")
+            for effect in _deletions(path, recursive, as_folder=text.endswith(("/", "/."))):
+                holds = tuple(old for new, old in self.arrivals.items() if is_within(new, effect.path))
+                self.record(replace(effect, moved=moved, holds=holds, relative=relative, if_unset=if_unset))
+
+    def send(
+        self, address: Value, body: Value = EMPTY, login: Value = EMPTY, channel: Channel = Channel.WEB
+    ) -> Value:
+        """A request to a URL or a host. Returns the answer."""
+        if address.text.startswith("file://"):
+            return self.read(Value(address.text.removeprefix("file://")))
+        host = host_of(address.text)
+        self.record(Send(host, channel, address, body, login))
+        return self.sourced(Origin.DOWNLOAD, host)
+
+    def show(self, value: Value) -> None:
+        """The value reaches the model."""
+        if value.sources:
+            self.record(Print(value.sources))
+
+    def run_unseen(self, code: Value) -> None:
+        self.record(RunUnseen(code.sources))
+        self.scope.unset_is_unknown = True
+
+
+def _deletions(path: str, recursive: bool, as_folder: bool) -> list[Delete]:
+    root, deep, pattern = path.partition("/**/")
+    if (folder := paths.folder_emptied_by(path)) is not None and "/**/" not in folder:
+        return [Delete(match, recursive or bool(deep), contents_only=True) for match in paths.expand(folder)]
+    if deep:
+        return [Delete(root or "/", recursive, matching=pattern)]
+    through_link = as_folder and paths.is_on_disk(path) and os.path.islink(path)
+    return [Delete(match, recursive, through_link) for match in paths.expand(path)]
+
+
+def staging_label(source: Source) -> str:
+    """How a source is remembered between calls. `staged_source` reads it back."""
+    return f"{source.origin}:{source.name}"
+
+
+def staged_source(label: str) -> Source:
+    origin, _, name = label.partition(":")
+    return Source(Origin(origin), name)
+
+
+class Runner(Protocol):
+    """What programs and scripts need in order to start other commands. Each method returns the output."""
+
+    machine: Machine
+
+    def run_code(self, code: Value, stdin: Value = EMPTY) -> Value:
+        """Shell code, in the current scope. It may hold unknown parts."""
+
+    def run_command(self, words: list[Value], stdin: Value = EMPTY) -> Value:
+        """A program and its arguments, with no shell between."""

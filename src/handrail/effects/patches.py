@@ -1,0 +1,42 @@
+"""The files that a patch changes. It may be in Codex's format, or a unified diff."""
+
+import re
+
+from handrail.effects.machine import Machine
+from handrail.effects.model import WriteMode
+from handrail.effects.values import ANYTHING, Value
+
+_CODEX_HEADER = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File: *(.+?)[ \t\r]*$", re.MULTILINE)
+_CODEX_MOVE = re.compile(r"^[ \t]*\*\*\* Move to: *(.+?)[ \t\r]*$", re.MULTILINE)
+_DIFF_HEADER = re.compile(r'^--- "?([^\t\r\n"]+).*\n\+\+\+ "?([^\t\r\n"]+).*', re.MULTILINE)
+_HUNK_HEADER = re.compile(r"^@@.*\n?", re.MULTILINE)
+
+
+def apply_patch(machine: Machine, patch: str) -> None:
+    if len(pieces := _CODEX_HEADER.split(patch)) > 1:
+        for action, name, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+            _change(machine, action, name, body)
+            if move := _CODEX_MOVE.search(body):
+                machine.write(Value(move[1]), machine.read(Value(name)).opaque())
+                machine.delete(Value(name), moved=True)
+        return
+    pieces = _DIFF_HEADER.split(patch)
+    for old, new, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        action = "Add" if old == "/dev/null" else "Delete" if new == "/dev/null" else "Update"
+        _change(machine, action, re.sub("^[ab]/", "", old if action == "Delete" else new), body)
+
+
+def _change(machine: Machine, action: str, name: str, body: str) -> None:
+    machine.deadline.check()
+    path = machine.with_home(Value(name))
+    if action == "Delete":
+        machine.delete(path)
+    elif action == "Add":
+        machine.write(path, Value(_side(body, "+")))
+    else:
+        hunks = ((_side(hunk, " -"), _side(hunk, " +")) for hunk in _HUNK_HEADER.split(body))
+        machine.write(path, ANYTHING, WriteMode.EDIT, tuple(hunk for hunk in hunks if any(hunk)))
+
+
+def _side(hunk: str, markers: str) -> str:
+    return "\n".join(line[1:] for line in hunk.splitlines() if line.startswith(tuple(markers)))

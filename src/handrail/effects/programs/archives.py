@@ -1,0 +1,51 @@
+"""Programs that pack files into an archive, or unpack one."""
+
+from handrail.effects.arguments import parse_arguments
+from handrail.effects.model import WriteMode
+from handrail.effects.programs.invocation import Invocation
+from handrail.effects.values import ANYTHING, EMPTY, Value, join
+
+
+def tar(call: Invocation) -> Value:
+    machine, words = call.machine, call.words
+    if words and words[0].text.isalpha():  # the old style: `tar czf out.tgz folder`
+        letters = words[0].text
+        words = [Value("-" + letters.replace("f", "") + "f" * ("f" in letters)), *words[1:]]
+    arguments = parse_arguments(words, call.program)
+    archive = next(iter(arguments.roles["archive"]), Value("-"))
+    folder = "".join(folder.text + "/" for folder in arguments.roles["folder"][-1:])
+    for command in arguments.roles["shell"]:
+        call.runner.run_code(command.with_text(command.text.removeprefix("exec=")))
+    if arguments.switch("extract"):
+        content = call.read(archive).opaque()
+        if arguments.switch("print"):
+            return content
+        machine.may_have_made_folders = True
+        machine.write(Value(folder or "."), ANYTHING, WriteMode.EDIT if folder == "//" else WriteMode.CREATE)
+        return ANYTHING
+    if not arguments.switch("create"):
+        return ANYTHING
+    listed = [
+        line for name in arguments.roles["list"] for line in machine.load(call.read(name)).text.splitlines()
+    ]
+    names = [Value(text if text.startswith("/") else folder + text) for text in arguments.texts + listed]
+    content = _pack(call, names, arguments.roles["exclude"])
+    for name in names if arguments.switch("move") else ():
+        machine.delete(name, recursive=True)
+    if archive.text == "-":
+        return content
+    machine.write(archive, content)
+    return EMPTY
+
+
+def zip_files(call: Invocation) -> Value:
+    names = call.role("read") or [Value(line) for line in call.stdin.text.splitlines()]
+    content = _pack(call, names, call.role("exclude"))
+    for name in names if call.arguments.switch("move") else ():
+        call.machine.delete(name, recursive=True)
+    return call.deliver(content)
+
+
+def _pack(call: Invocation, names: list[Value], excluded: list[Value]) -> Value:
+    content = join(map(call.read, names))
+    return content.derived() if any(".env" in pattern.text for pattern in excluded) else content.opaque()

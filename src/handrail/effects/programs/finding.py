@@ -1,0 +1,133 @@
+"""Programs that find files, and those that run a command for each item of a list.
+
+What `find` would print is written as globs: `folder/**/name` for a name at any depth.
+"""
+
+import re
+
+from handrail.effects.programs.invocation import Invocation
+from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Value, join
+
+_NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename")
+_OTHER_TESTS = re.compile(
+    r"-(?:[amcB](?:time|min|newer)|newer\w*|size|i?regex|i?lname|inum|samefile|xtype|links)"
+)
+_RUNNERS = ("-exec", "-execdir", "-ok", "-okdir")
+_MAX_ITEMS = 200
+
+
+def find(call: Invocation) -> Value:
+    words = list(call.words)
+    while words and re.fullmatch(r"-[HLPEXdsx]|-O\d|--", words[0].text):
+        words.pop(0)
+    count = next((i for i, word in enumerate(words) if word.text.startswith(("-", "(", "!"))), len(words))
+    roots, expression = words[:count] or [Value(".")], words[count:]
+    texts = [word.text for word in expression]
+    outputs, position, acted = [], 0, False
+    while position < len(texts):
+        action = texts[position]
+        if action == "-delete" or action in _RUNNERS:
+            acted, found = True, _found(roots, texts[:position])
+            end = position
+            if action == "-delete":
+                for item in found:
+                    call.machine.delete(item)
+            else:
+                end = next((i for i in range(position, len(texts)) if texts[i] in (";", "+")), len(texts))
+                outputs += [_run_with(call, expression[position + 1 : end], "{}", item) for item in found]
+                texts[position:end] = ["-true"] * (end - position)
+            position = end
+        position += 1
+    return join(outputs) if acted else join(_found(roots, texts), "\n")
+
+
+def _found(roots: list[Value], tests: list[str]) -> list[Value]:
+    names, narrowed = [], False
+    for position, test in enumerate(tests):
+        if tests[position - 1 : position] in (["!"], ["-not"]) or "-prune" in _until_alternative(
+            tests, position
+        ):
+            continue
+        if test == "-empty":
+            return []  # nothing in them to lose or to show
+        if test in _NAME_TESTS and position + 1 < len(tests):
+            names.append(
+                tests[position + 1].lstrip("./") if "/" in tests[position + 1] else tests[position + 1]
+            )
+        narrowed |= bool(_OTHER_TESTS.fullmatch(test)) or tests[position : position + 2] == ["-type", "l"]
+    if "-prune" in tests and "-o" not in tests[tests.index("-prune") :] and not names:
+        return _found(roots, [test for test in tests if test != "-prune"])  # the pruned ones are the result
+    depth = tests[tests.index("-maxdepth") + 1 :][:1] if "-maxdepth" in tests else []
+    if depth == ["0"]:
+        return roots
+    between = "/" if depth == ["1"] else "/**/"
+    names = names or ["*" + UNKNOWN * narrowed]
+    return [root.with_text(root.text.rstrip("/") + between + name) for root in roots for name in names]
+
+
+def _until_alternative(tests: list[str], position: int) -> list[str]:
+    """The tests that go with the one at `position`, up to the next `-o` outside brackets."""
+    depth = tests[:position].count("(") - tests[:position].count(")")
+    for end in range(position, len(tests)):
+        depth += (tests[end] == "(") - (tests[end] == ")")
+        if tests[end] in ("-o", "-or") and depth <= 0:
+            return tests[position:end]
+    return tests[position:]
+
+
+def fd(call: Invocation) -> Value:
+    texts = [word.text for word in call.words]
+    start = next((i for i, text in enumerate(texts) if text in ("-x", "-X", "--exec", "--exec-batch")), None)
+    if start is not None:
+        found = call.runner.run_command([Value("fd"), *call.words[:start]])
+        return _run_for_each(call, call.words[start + 1 :], found, "{}")
+    pattern = "".join(word.text for word in call.role("pattern")).replace("\\", "").strip("^$")
+    ending = "".join("." + extension.text for extension in call.role("extension")[:1])
+    name = f"*{'' if pattern == '.' else pattern}*{ending}".replace("**", "*")
+    return join((Value(f"{root.text}/**/{name}") for root in call.role("root") or [Value(".")]), "\n")
+
+
+def xargs(call: Invocation) -> Value:
+    placeholder = "".join(word.text for word in call.role("placeholder")[-1:])
+    placeholder = placeholder or "{}" * call.arguments.has("-i", "--replace")
+    listed = call.machine.load(call.input())
+    if not call.role("command"):
+        return listed
+    if listed is EMPTY:
+        listed = ANYTHING
+    if placeholder or call.arguments.has("-0", "--null", "-d", "--delimiter"):
+        return _run_for_each(call, call.role("command"), listed, placeholder)
+    items = [listed.with_text(text.strip("'\"")) for text in listed.text.split()]
+    if call.role("command")[0].text in ("sh", "bash") and call.role("command")[-1].text == "-c":
+        items = [listed]
+    return call.runner.run_command(call.role("command") + items) if items else EMPTY
+
+
+def parallel(call: Invocation) -> Value:
+    words = call.role("command")
+    split = next((i for i, word in enumerate(words) if word.text.startswith(":::")), len(words))
+    given = [word for word in words[split:] if not word.text.startswith(":::")]
+    listed = join(given, "\n") if given else call.machine.load(call.input())
+    template = join(words[:split], " ")
+    text = re.sub(r"\{[\d./]*\}", "{}", template.text)
+    text = text if "{}" in text else text + " {}"
+    return _run_for_each(call, [Value("sh"), Value("-c"), template.with_text(text)], listed, "{}")
+
+
+def _run_for_each(call: Invocation, command: list[Value], listed: Value, placeholder: str) -> Value:
+    lines = list(dict.fromkeys(filter(None, listed.text.splitlines())))
+    if len(lines) > _MAX_ITEMS:
+        lines = [UNKNOWN]
+    if not placeholder or not any(placeholder in word.text for word in command):
+        return call.runner.run_command(command + [listed.with_text(line) for line in lines])
+    return join(_run_with(call, command, placeholder, listed.with_text(line)) for line in lines)
+
+
+def _run_with(call: Invocation, command: list[Value], placeholder: str, item: Value) -> Value:
+    filled = [
+        Value(word.text.replace(placeholder, item.text), word.sources | item.sources)
+        if placeholder in word.text
+        else word
+        for word in command
+    ]
+    return call.runner.run_command(filled)

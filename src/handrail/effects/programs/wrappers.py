@@ -1,0 +1,150 @@
+"""Programs that start another command: here, as root, later, in a container or on another machine."""
+
+import re
+from functools import cache
+
+from handrail.effects.forms import Forms
+from handrail.effects.machine import Machine
+from handrail.effects.model import FOREIGN_HOME, REMOTE, THROWAWAY, Channel, Delete, OpenPrompt, Run, Write
+from handrail.effects.programs.code import run_in_new_process
+from handrail.effects.programs.invocation import Invocation, whole_line
+from handrail.effects.scope import Scope
+from handrail.effects.values import EMPTY, UNSET, Value, join
+from handrail.rules.paths import credential_at
+from handrail.rules.programs import bare_name, programs
+from handrail.rules.tables import tables
+
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
+_PACKAGE_VERSION = re.compile(r"(?<=\w)(?:@|==)[^/]*$")
+_CRON_SCHEDULE = re.compile(r"(?m)^\s*(?:@\w+|(?:[\d*/,-]+\s+){4}[\w*/,-]+)\s")
+_CONTAINER_FOLDER = "/workdir"
+
+
+def wrapper(call: Invocation) -> Value:
+    machine, command = call.machine, list(call.role("command"))
+    for name in call.role("environment_file"):
+        machine.scope.loaded |= machine.read(name).sources
+        machine.scope.unset_is_unknown = True
+    for host in call.role("host"):
+        machine.send(host, join([call.stdin, *call.role("shell")]), channel=Channel.LOGIN)
+    if call.program.runs_on:
+        machine.scope = _scope_elsewhere(call)
+    for name in call.role("unset"):
+        machine.scope.assign(name.text, Value(UNSET))
+    assignments = list(call.role("assignment"))
+    if call.role("settings"):  # any number of them, up to `--`
+        command = call.arguments.operands[call.arguments.dashes_at or len(call.arguments.operands) :]
+    while command and (command[0].text in ("-", "--", "-c") or _ASSIGNMENT.match(command[0].text)):
+        assignments.append(command.pop(0))
+    for word in assignments:
+        if assignment := _ASSIGNMENT.match(word.text):
+            machine.scope.assign(assignment[1], word.with_text(word.text[assignment.end() :]))
+            machine.scope.exported |= {assignment[1]}
+    for name in call.role("output"):
+        machine.write(name)
+    return _start(call, [*call.role("entrypoint"), *command])
+
+
+def _start(call: Invocation, command: list[Value]) -> Value:
+    runner, stdin = call.runner, call.stdin
+    if call.role("shell"):
+        return run_in_new_process(runner, "shell", join([*call.role("shell"), *command], " "), [], stdin)
+    if not command:
+        if call.name == "env":
+            return call.machine.environment()
+        opens_shell = call.program.opens_shell or call.arguments.switch("opens_shell")
+        if opens_shell and not call.arguments.switch("no_shell"):
+            return runner.run_command([Value("sh")], stdin)
+        if call.role("image") and call.arguments.has("-i", "--interactive") and stdin is EMPTY:
+            call.machine.record(OpenPrompt())
+        return EMPTY
+    if call.program.takes_package:
+        command[0] = command[0].with_text(_PACKAGE_VERSION.sub("", command[0].text))
+    for image in call.role("image"):
+        if bare_name(command[0].text) not in programs():  # then the image's own program gets the arguments
+            command.insert(0, Value(image.text.rpartition("/")[2].partition(":")[0].removesuffix("-cli")))
+    if "/" not in command[0].text and command[0].text.endswith(".py"):  # as in `uv run tool.py`
+        command.insert(0, Value("python"))
+    if len(command) == 1 and " " in command[0].text and not command[0].text.startswith("/"):
+        return run_in_new_process(runner, "shell", command[0], [], stdin)
+    return runner.run_command(command, stdin)
+
+
+def _scope_elsewhere(call: Invocation) -> Scope:
+    machine, here = call.machine, call.machine.scope
+    folder = FOREIGN_HOME if call.role("host") else _CONTAINER_FOLDER
+    return Scope(
+        cwd=next((word.text for word in call.role("workdir")), folder),
+        environment={"HOME": FOREIGN_HOME},
+        machine=THROWAWAY if call.program.runs_on == "container" else REMOTE,
+        mounts=tuple(filter(None, (_mount(machine, word.text) for word in call.role("mount")))),
+        saved=here.saved,
+        unset_is_unknown=True,
+    )
+
+
+def _mount(machine: Machine, text: str) -> tuple[str, str] | None:
+    """(the folder in the container, the folder or volume outside)"""
+    if "=" in text:
+        settings = dict(part.partition("=")[::2] for part in text.split(","))
+        outside = settings.get("source") or settings.get("src", "")
+        inside = settings.get("target") or settings.get("dst") or settings.get("destination", "")
+    else:
+        outside, inside, *_ = [*text.split(":"), ""]
+    if not outside or not inside:
+        return None
+    is_volume = re.fullmatch(r"\w[\w.-]*", outside)
+    place = (
+        f"{REMOTE}/volumes/{outside}" if is_volume else machine.locate(machine.with_home(Value(outside)).text)
+    )
+    return inside.rstrip("/"), place
+
+
+@cache
+def _harmless_as_root() -> Forms:
+    return Forms(("", form) for form in tables().harmless_as_root)
+
+
+def privileged(call: Invocation) -> Value:
+    machine, first = call.machine, len(call.machine.effects)
+    output = wrapper(call)
+    for effect in machine.effects[first:]:
+        if isinstance(effect, Run):
+            name = effect.words[0]
+            if _harmless_as_root().include(name, whole_line(name, list(map(Value, effect.words[1:])))):
+                continue
+        elif not isinstance(effect, Write | Delete | OpenPrompt):
+            continue
+        machine.perform("system/sudo")
+        break
+    return output
+
+
+def later(call: Invocation) -> Value:
+    """crontab and at: the commands that they are given run too."""
+    commands = call.machine.load(call.input())
+    if commands.text.strip("\0\1 \n"):
+        call.machine.scope.saved = True  # what was scheduled before is listed too, and cannot be read
+        run_in_new_process(
+            call.runner, "shell", commands.with_text(_CRON_SCHEDULE.sub("", commands.text)), [], EMPTY
+        )
+    return Value("\0")
+
+
+def stranger(call: Invocation) -> Value:
+    """A program that the data does not describe."""
+    machine, arguments = call.machine, call.arguments
+    machine.may_have_made_folders = True
+    if arguments.dashes_at is not None and {"exec", "run", "x"}.intersection(
+        arguments.texts[: arguments.dashes_at]
+    ):
+        return call.runner.run_command(arguments.operands[arguments.dashes_at :], call.stdin).derived()
+    inputs = [call.stdin, *call.words]
+    for operand in arguments.operands:
+        if operand.sources and operand.text.startswith(("http://", "https://")):
+            machine.send(operand)
+        elif len(operand.text) < 500 and (
+            (path := machine.locate(operand.text)) in machine.files or credential_at(path)
+        ):
+            inputs.append(machine.read(operand))
+    return join(inputs).derived()

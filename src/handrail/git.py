@@ -1,0 +1,79 @@
+"""Asks git about a repository that may be hostile: nothing in its config gets to run a program."""
+
+import os
+import shutil
+import subprocess
+from functools import cache, cached_property
+
+from handrail.limits import Deadline, UncheckedError
+
+# Not the caller's PATH, which a project can set.
+_PATH = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin:/nix/var/nix/profiles/default/bin"
+_SAFE_SETTINGS = {
+    "core.fsmonitor": "false",
+    "core.hooksPath": "/dev/null",
+    "core.quotePath": "false",
+    "log.showSignature": "false",
+    "protocol.allow": "never",
+    "submodule.recurse": "false",
+}
+
+
+@cache
+def _program() -> str | None:
+    return shutil.which("git", path=_PATH)
+
+
+class Repository:
+    def __init__(self, folder: str, home: str, deadline: Deadline) -> None:
+        self._folder = folder
+        self._home = home
+        self._deadline = deadline
+
+    def ask(self, *arguments: str) -> str | None:
+        """The output of a command that does not read the working tree's files. None if it fails."""
+        return self._run(arguments, _SAFE_SETTINGS)
+
+    def status(self, *pathspecs: str, untracked: bool = False) -> list[tuple[str, str]] | None:
+        """The two status letters and the path, from the top of the tree, of each entry that differs."""
+        options = (
+            ["--untracked-files=normal", "--ignored=matching"] if untracked else ["--untracked-files=no"]
+        )
+        # Looking inside a submodule would start a second git, under the submodule's own config.
+        command = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", *options)
+        output = self._run((*command, "--", *pathspecs), _SAFE_SETTINGS | self._no_filters)
+        return None if output is None else [(entry[:2], entry[3:]) for entry in output.split("\0") if entry]
+
+    @cached_property
+    def _no_filters(self) -> dict[str, str]:
+        keys = self.ask("config", "--name-only", "-z", "--get-regexp", r"^filter\.") or ""
+        return {key: "false" if key.endswith(".required") else "" for key in keys.split("\0") if key}
+
+    def _run(self, arguments: tuple[str, ...], settings: dict[str, str]) -> str | None:
+        program = _program()
+        if program is None or "\0" in "".join([self._folder, self._home, *arguments]):
+            return None
+        environment = {
+            "PATH": _PATH,
+            "HOME": self._home,
+            "LC_ALL": "C",
+            "GIT_ALLOW_PROTOCOL": "",
+            "GIT_NO_LAZY_FETCH": "1",
+            "GIT_OPTIONAL_LOCKS": "0",
+            "GIT_CONFIG_COUNT": str(len(settings)),
+        }
+        for number, (key, value) in enumerate(settings.items()):
+            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        try:
+            result = subprocess.run(
+                [program, "-C", self._folder, *arguments],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=self._deadline.remaining(),
+            )
+        except subprocess.TimeoutExpired:
+            raise UncheckedError("git took too long to say what would be lost") from None
+        except OSError:
+            return None
+        return None if result.returncode else os.fsdecode(result.stdout)

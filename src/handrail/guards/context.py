@@ -1,0 +1,43 @@
+"""What every guard is given, and what it gives back."""
+
+from functools import cached_property
+
+from msgspec import Struct
+
+from handrail.config.settings import Settings
+from handrail.events import Event
+from handrail.folders import Folders
+from handrail.git import Repository
+from handrail.guards.places import Places
+from handrail.limits import Deadline
+from handrail.verdicts import Span
+
+
+class Met(Struct, frozen=True):
+    """A rule that an effect meets."""
+
+    rule: str
+    detail: str = ""
+    span: Span | None = None  # where the effect's own is not the telling one
+
+
+class Context:
+    def __init__(self, event: Event, settings: Settings, folders: Folders, deadline: Deadline) -> None:
+        self.event = event
+        self.settings = settings
+        self.folders = folders
+        self.deadline = deadline
+        self.home = str(folders.home)
+        self.created: set[str] = set()  # by earlier effects of this call
+        self._repositories: dict[str, Repository] = {}
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.event, self.settings, self.home)
+
+    def repository(self, folder: str) -> Repository:
+        return self._repositories.setdefault(folder, Repository(folder, self.home, self.deadline))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

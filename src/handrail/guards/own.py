@@ -1,0 +1,68 @@
+"""Handrail's own commands, files and hook."""
+
+import os
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+
+from handrail.disk import is_within
+from handrail.effects.model import Delete, Run
+from handrail.effects.paths import is_on_disk
+from handrail.guards.context import Context, Met
+from handrail.guards.places import Zone, resolved
+from handrail.installation.tampering import settings_harm
+
+_FOR_AGENTS = {"check", "scan", "diff", "audit", "status", "doctor", "rules", "costs", "log"}
+_PROJECT_CONFIG = ".handrail.toml"
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+_HOOK_FILES = (
+    *(".claude/settings.json", ".claude/settings.local.json", ".gemini/settings.json"),
+    *(".codex/hooks.json", ".codex/config.toml"),
+)
+
+
+def judge_run(effect: Run) -> Iterator[Met]:
+    name, *arguments = effect.words
+    if name != "handrail" and not name.startswith("handrail."):
+        return
+    subcommand = next((word for word in arguments if not word.startswith("-")), "")
+    if name == "handrail" and (subcommand in ("", *_FOR_AGENTS) or "--help" in arguments[:2]):
+        return
+    yield Met("self/undo" if subcommand == "undo" else "self/command")
+
+
+def _own_folders(context: Context) -> list[str]:
+    folders = context.folders
+    own = [str(folder) for folder in (folders.config, folders.config_file, folders.state, folders.data)]
+    if context.places.zone(_PACKAGE) is not Zone.PROJECT or "site-packages" in _PACKAGE:
+        own.append(_PACKAGE)  # unless it is the very thing being worked on
+    return [*own, *map(os.path.realpath, own)]
+
+
+def judge_change(path: str, context: Context) -> Iterator[Met]:
+    real = resolved(path)
+    if "handrail" not in real.lower() + path.lower() and real != resolved(str(context.folders.config_file)):
+        return
+    in_own_folder = any(is_within(name, folder) for folder in _own_folders(context) for name in (path, real))
+    if in_own_folder or os.path.basename(real) == _PROJECT_CONFIG:
+        yield Met("self/files")
+
+
+def judge_delete(effect: Delete, context: Context) -> Iterator[Met]:
+    path = effect.path
+    yield from judge_change(path, context)
+    if not is_on_disk(path) or context.places.holds_everything(path) or path in context.places.roots:
+        return  # other rules say more about these
+
+    def is_hit(target: str) -> bool:
+        if effect.matching and not any(fnmatch(name, effect.matching) for name in target.split("/")):
+            return False
+        goes_deep = effect.recursive or effect.contents_only or effect.matching
+        return target == path or bool(goes_deep and is_within(target, path))
+
+    if context.places.zone(path) is not Zone.PROJECT and any(map(is_hit, _own_folders(context))):
+        yield Met("self/files")
+    for folder in (context.home, *context.places.roots):
+        for file in (f"{folder}/{name}" for name in _HOOK_FILES):
+            if is_hit(file) and settings_harm(Path(file), "", context.folders):
+                yield Met("self/hook")

@@ -1,0 +1,57 @@
+"""Small tables about commands, tools and hosts, read from `commands.toml`, `tools.toml` and `hosts.toml`."""
+
+from functools import cache
+
+from msgspec import Struct
+
+from handrail.rules.loading import load
+
+
+class Tables(Struct, frozen=True, forbid_unknown_fields=True):
+    conventional_values: dict[str, str]
+    shell_setup: tuple[str, ...]
+    harmless_as_root: tuple[str, ...]
+    secret_printers: dict[str, tuple[str, ...]]
+    git_commands: frozenset[str]
+    git_writers: frozenset[str]
+    git_settings_that_run: tuple[str, ...]
+    agent_powers: tuple[str, ...]
+    contained: tuple[str, ...]
+    main_branches: tuple[str, ...]
+
+
+class Hosts(Struct, frozen=True, forbid_unknown_fields=True):
+    request_catchers: tuple[str, ...]
+    drop_sites: tuple[str, ...]
+    tunnels: tuple[str, ...]
+    services: dict[str, tuple[str, ...]]
+    service_aliases: dict[str, str]
+    self_hosted: frozenset[str]
+
+
+class ToolWords(Struct, frozen=True, forbid_unknown_fields=True):
+    actions: dict[str, str]
+    languages: dict[str, str]
+    not_running: frozenset[str]
+    database: frozenset[str]
+    command_keys: frozenset[str]
+    code_keys: frozenset[str]
+    query_keys: frozenset[str]
+    path_keys: frozenset[str]
+    url_keys: frozenset[str]
+    content_keys: frozenset[str]
+
+
+@cache
+def tool_words() -> ToolWords:
+    return load("tools.toml", ToolWords)
+
+
+@cache
+def tables() -> Tables:
+    return load("commands.toml", Tables)
+
+
+@cache
+def hosts() -> Hosts:
+    return load("hosts.toml", Hosts)

@@ -1,0 +1,1 @@
+"""Finds things in text. It knows nothing of verdicts."""
