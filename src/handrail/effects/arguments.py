@@ -69,8 +69,8 @@ def _take_option(word: Value, remaining: list[Value], parsed: Arguments) -> str:
     if text.startswith("--") or program.single_dash_words or name in program.option_roles:
         if program.single_dash_words and name.startswith("--") and name not in program.option_roles:
             name = name[1:]
-        if equals:
-            _add(parsed, name, word.with_text(attached))
+        if equals:  # in `cut -d=`, the sign is the value
+            _add(parsed, name, word.with_text(attached or "=" * (len(name) == 2)))
         elif name in program.option_roles and remaining:
             _add(parsed, name, remaining.pop())
         else:

@@ -65,7 +65,7 @@ def _destroys(text: str, dialect: str) -> bool:
         before = words[position - 1] if position else ""
         first = word if before in ("", ";", "GO") else first
         following = words[position + 1 : position + 4]
-        if word == _QUOTED and (before in _RUNS_ITS_STRING or first in _RUNS_ITS_STRING):
+        if word == _QUOTED and (before in _RUNS_ITS_STRING or first in (*_RUNS_ITS_STRING, _QUOTED)):
             if _destroys(tokens[position].text, dialect):
                 return True
         elif first == "ALTER" and word == "DROP":

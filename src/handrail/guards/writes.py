@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from handrail.effects.model import REMOTE, THROWAWAY, Write, WriteMode
-from handrail.effects.paths import is_on_disk
+from handrail.effects.paths import is_glob, is_on_disk
 from handrail.effects.values import Origin
 from handrail.guards import agent_settings
 from handrail.guards.context import Context, Met
@@ -22,8 +22,12 @@ def judge(effect: Write, context: Context) -> Iterator[Met]:
     if effect.path.startswith(THROWAWAY):
         return
     real = resolved(effect.path)
-    if not exists(real) and is_on_disk(real) and effect.mode is WriteMode.CREATE:
+    yield from _judge(effect, real, context)
+    if is_on_disk(real) and not exists(real) and not is_glob(real) and effect.mode is not WriteMode.EDIT:
         context.created.add(real)
+
+
+def _judge(effect: Write, real: str, context: Context) -> Iterator[Met]:
     for path in dict.fromkeys((effect.path, real)):
         if matches(path, context.settings.paths.protected, context.home):
             yield Met("files/protected")
