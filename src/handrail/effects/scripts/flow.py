@@ -1,0 +1,329 @@
+"""Plays the common tree out, following each value from where it is read to where it goes.
+
+Every branch is played, since any may be taken. A function is played when it is called or handed over.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from handrail.effects.scripts import containers, tree
+from handrail.effects.scripts.calls import Calls
+from handrail.effects.scripts.outside import Outside
+from handrail.effects.scripts.tables import Language
+from handrail.effects.scripts.things import (
+    CLASS,
+    ENVIRONMENT,
+    RULED_OUT,
+    Arguments,
+    Closure,
+    Frame,
+    Thing,
+    constant,
+    data,
+    either,
+    is_set,
+    listing,
+    mixed,
+    nothing,
+)
+from handrail.effects.values import Source, Value, is_known, join
+
+# Past so many nodes, loops and functions are no longer played once for each value, which keeps time linear.
+_THOROUGH_STEPS = 20_000
+_KEYWORD = re.compile(r"(?<!\\)[A-Za-z][A-Za-z0-9_]+")
+_NEGATIONS = ("!=", "!==", "not in", "!~", "ne", "-ne", "-notmatch", "-notlike")
+
+
+class Flow:
+    def __init__(self, language: Language, outside: Outside, arguments: list[Value]) -> None:
+        self.language = language
+        self.outside = outside
+        self.machine = outside.machine
+        self.arguments = arguments
+        self.calls = Calls(self)
+        self.frame = self.globals = Frame()
+        self.gap_sources: frozenset[Source] = frozenset()  # behind the shell's marks in the code
+        self.evaluated: set[str] = set()
+        self.forks = 0
+        self._steps = 0
+        self._tests = 0
+        self._doubt = 0
+        self._entry: Thing | None = None  # of the innermost loop
+
+    @property
+    def is_thorough(self) -> bool:
+        return self._steps < _THOROUGH_STEPS
+
+    def play(self, node: tree.Node) -> Thing:
+        self._steps += 1
+        if not self._steps % 512:
+            self.machine.deadline.check()
+        return _PLAYERS[type(node)](self, node)
+
+    def play_script(self, script: tree.Node) -> None:
+        statements = script.statements if isinstance(script, tree.Block) else (script,)
+        self._hoist(statements)
+        for statement in statements:
+            result = self.play(statement)
+            if self.language.prints_results and not isinstance(statement, tree.Assign) and not result.absent:
+                self.outside.show(join([data(result), Value("\n")]))
+        self.calls.call_entry_point()
+
+    def note_test(self) -> None:
+        self._tests += 1
+        self.outside.listing_is_filtered = True
+
+    def gather(self, nodes: tuple[tree.Node, ...], this: Thing | None = None) -> Arguments:
+        given = Arguments([], {}, this)
+        for node in nodes:
+            if isinstance(node, tree.Pair) and isinstance(node.key, tree.Text):
+                given.named[node.key.text] = self.play(node.value)
+            elif isinstance(node, tree.Spread):
+                spread = self.play(node.value)
+                given.named.update(spread.fields or {})
+                given.positional += [spread] if not spread.is_container else spread.items or []
+            else:
+                given.positional.append(self.play(node))
+        return given
+
+    def bind(self, target: tree.Node, thing: Thing, declares: bool = False) -> None:
+        match target:
+            case tree.Name(name):
+                self._set_variable(name, thing, declares)
+            case tree.Assign(inner, default):
+                self.bind(inner, self.play(default) if thing.absent else thing, declares or target.declares)
+            case tree.Items(patterns):
+                self._take_apart(patterns, thing, declares)
+            case tree.Member(owner, name):
+                self.calls.set_member(self.play(owner), constant(name), thing)
+            case tree.Index(owner, key):
+                self.calls.set_member(self._container(owner), self.play(key), thing)
+            case tree.Spread(inner):
+                self.bind(inner, thing, declares)
+
+    def _container(self, node: tree.Node) -> Thing:
+        """Some languages make a map on its first use."""
+        thing = self.play(node)
+        if isinstance(node, tree.Name) and thing.is_namespace and self.frame.find(node.name) is None:
+            thing = Thing(fields={})
+            self.bind(node, thing)
+        return thing
+
+    def _set_variable(self, name: str, thing: Thing, declares: bool) -> None:
+        frame = self.frame if declares else self.frame.home_of(name)
+        before = frame.variables.get(name)
+        if before and self._doubt and not declares and (thing.absent or thing.known):
+            thing = either([thing, before])  # a fallback does not wipe out what the other branch has read
+        frame.variables[name] = thing
+
+    def _take_apart(self, patterns: tuple[tree.Node, ...], thing: Thing, declares: bool) -> None:
+        for position, pattern in enumerate(patterns):
+            if isinstance(pattern, tree.Assign) and isinstance(pattern.target, tree.Pair):
+                pattern = tree.Pair(pattern.target.key, tree.Assign(pattern.target.value, pattern.value))
+            if isinstance(pattern, tree.Pair):
+                self.bind(pattern.value, self.calls.member(thing, self.play(pattern.key).text), declares)
+            elif isinstance(pattern, tree.Spread):
+                self.bind(pattern, containers.part(thing, slice(position, None)), declares)
+            elif thing.items is None and (thing.known or thing.name) and not thing.value.sources:
+                self.bind(pattern, thing, declares)  # a result beside its status, in either order
+            else:
+                self.bind(pattern, containers.nth(thing, position), declares)
+
+    def each(self, container: Thing, visit: Callable[[Thing], Thing], keys_only: bool = False) -> Thing:
+        """The results of a loop."""
+        outer, results = self._entry, Thing(items=[])
+        found = containers.entries(container, keys_only)
+        for position, entry in enumerate(found):
+            rest = not self.is_thorough and position < len(found) - 1
+            self._entry = Thing(mixed(found[position:])) if rest else entry
+            if not (result := visit(self._entry)).absent:
+                results.add(result)
+            if rest:
+                break
+        self._entry = outer
+        return results
+
+    def repeat(self, condition: Callable[[], Thing], body: Callable[[], Thing]) -> Thing:
+        forks, tests = self.forks, self._tests
+        holds = condition()
+        endless = self.forks > forks or (holds.known and is_set(holds))
+        outer, self._entry = self._entry, holds
+        body()
+        self._entry = outer
+        if endless and self.forks > forks and self._tests == tests:
+            self.machine.perform("system/fork-bomb")
+        return nothing()
+
+    def _hoist(self, statements: tuple[tree.Node, ...]) -> None:
+        for statement in statements:
+            if isinstance(statement, tree.Function) and statement.name and "." not in statement.name:
+                self._function(statement)
+
+    def _text(self, node: tree.Text) -> Thing:
+        return Thing(Value(node.text) if is_known(node.text) else Value(node.text, self.gap_sources))
+
+    def _name(self, node: tree.Name) -> Thing:
+        return self.calls.used(self.calls.lookup(node.name))
+
+    def _module(self, node: tree.Module) -> Thing:
+        module = self.calls.module(node.name)
+        if node.opened:
+            self.calls.opened.append(module)
+        return nothing() if node.opened else module
+
+    def _template(self, node: tree.Template) -> Thing:
+        return Thing(join([data(self.play(part)) for part in node.parts]))
+
+    def _items(self, node: tree.Items) -> Thing:
+        result = Thing(items=None if any(isinstance(item, tree.Pair) for item in node.items) else [])
+        for item in node.items:
+            if isinstance(item, tree.Pair):
+                containers.store(result, self.play(item.key), self.play(item.value))
+            elif isinstance(item, tree.Spread):
+                spread = self.play(item.value)
+                containers.merge(
+                    result, spread if spread.is_container or result.items is None else listing([spread])
+                )
+            elif isinstance(item, tree.Function) and item.name:
+                result.set(item.name, Thing(closure=Closure(item, self.frame)))
+            else:
+                result.add(self.play(item))
+        return result
+
+    def _pair(self, node: tree.Pair) -> Thing:
+        return self._items(tree.Items((node,)))
+
+    def _spread(self, node: tree.Spread) -> Thing:
+        return self.play(node.value)
+
+    def _member(self, node: tree.Member) -> Thing:
+        owner = self.play(node.owner)
+        if self.language.bare_calls and self.calls.has_method(owner, node.name):
+            return self.calls.call_method(node.name, Arguments([], {}, owner))
+        return self.calls.member(owner, node.name)
+
+    def _index(self, node: tree.Index) -> Thing:
+        return self.calls.index(self.play(node.owner), self.play(node.key))
+
+    def _call(self, node: tree.Call) -> Thing:
+        callee = node.callee
+        if isinstance(callee, tree.Member):
+            return self.calls.call_method(callee.name, self.gather(node.arguments, self.play(callee.owner)))
+        called = (
+            self.calls.lookup_callable(callee.name) if isinstance(callee, tree.Name) else self.play(callee)
+        )
+        return self.calls.call(called, self.gather(node.arguments))
+
+    def _operation(self, node: tree.Operation) -> Thing:
+        formula = self.language.operators.get(node.operator, "derived(args)")
+        result = self.play(node.operands[0])
+        for operand in node.operands[1:]:
+            if result.name != RULED_OUT or node.operator not in ("and", "&&", "-and"):
+                result = self.calls.follow(formula, Arguments([result, self.play(operand)]))
+        return result
+
+    def _assign(self, node: tree.Assign) -> Thing:
+        thing = self.play(node.value)
+        self.bind(node.target, thing, node.declares)
+        return thing
+
+    def _share(self, node: tree.Share) -> Thing:
+        self.frame.shared |= set(node.names)
+        return nothing()
+
+    def _block(self, node: tree.Block) -> Thing:
+        self._hoist(node.statements)
+        result = nothing()
+        for statement in node.statements:
+            result = self.play(statement)
+            if self.language.prints_results and isinstance(statement, tree.Assign):
+                result = nothing()
+        return result
+
+    def _choice(self, node: tree.Choice) -> Thing:
+        ruled_out = self.play(node.condition).name == RULED_OUT
+        self.note_test()
+        if self._entry and (keywords := keywords_in(node.condition)):
+            containers.narrow(self._entry, keywords)
+        self._doubt += 1
+        results = [self.play(branch) for branch in node.branches[ruled_out:]]
+        self._doubt -= 1
+        return either(results)
+
+    def _loop(self, node: tree.Loop) -> Thing:
+        target = tree.Name(self.language.implicit_parameter) if node.target is tree.NOTHING else node.target
+
+        def visit(entry: Thing) -> Thing:
+            self.bind(target, entry, declares=True)
+            return self.play(node.body)
+
+        keys_only = self.language.loops_over_keys and not isinstance(target, tree.Items)
+        return self.each(self.play(node.over), visit, keys_only)
+
+    def _repeat(self, node: tree.Repeat) -> Thing:
+        return self.repeat(lambda: self.play(node.condition), lambda: self.play(node.body))
+
+    def _return(self, node: tree.Return) -> Thing:
+        self.frame.results.append(self.play(node.value))
+        return nothing()
+
+    def _function(self, node: tree.Function) -> Thing:
+        thing = Thing(closure=Closure(node, self.frame))
+        owner, _, name = node.name.rpartition(".")
+        if owner:
+            self.calls.lookup(owner).set(name, thing)
+        elif name:
+            self.frame.variables[name] = thing
+        return thing
+
+    def _class(self, node: tree.Class) -> Thing:
+        made = self.frame.variables[node.name] = Thing(name=CLASS, fields={})
+        for base in node.bases:
+            if (parent := self.play(base)).name != ENVIRONMENT:
+                containers.merge(made, Thing(fields=parent.fields))
+        outer = self.frame
+        self.frame = body = Frame(outer, keeps_assignments=True)
+        self.play(node.body)
+        self.frame = outer
+        for name, member in body.variables.items():
+            made.set(name.lstrip("$"), member)
+        if not self.language.bare_members:
+            body.variables = {}
+        return made
+
+
+def keywords_in(test: tree.Node) -> list[str]:
+    """The words that a test looks for. One that looks for their absence picks nothing in particular."""
+    words: list[str] = []
+    for node in tree.walk(test):
+        if isinstance(node, tree.Text):
+            words += [word for word in _KEYWORD.findall(node.text[:200]) if word not in ("true", "false")]
+        elif node == tree.NOT or (isinstance(node, tree.Operation) and node.operator in _NEGATIONS):
+            return []
+    return words
+
+
+_PLAYERS: dict[type[tree.Node], Callable[[Flow, Any], Thing]] = {
+    tree.Node: lambda *_: nothing(),
+    tree.Assign: Flow._assign,
+    tree.Block: Flow._block,
+    tree.Call: Flow._call,
+    tree.Choice: Flow._choice,
+    tree.Class: Flow._class,
+    tree.Function: Flow._function,
+    tree.Index: Flow._index,
+    tree.Items: Flow._items,
+    tree.Loop: Flow._loop,
+    tree.Member: Flow._member,
+    tree.Module: Flow._module,
+    tree.Name: Flow._name,
+    tree.Operation: Flow._operation,
+    tree.Pair: Flow._pair,
+    tree.Repeat: Flow._repeat,
+    tree.Return: Flow._return,
+    tree.Share: Flow._share,
+    tree.Spread: Flow._spread,
+    tree.Template: Flow._template,
+    tree.Text: Flow._text,
+}

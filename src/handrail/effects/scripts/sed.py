@@ -1,0 +1,49 @@
+"""The commands with which a sed script reaches past its input: e, r, R, w, W, and the e and w flags of s."""
+
+import re
+
+from handrail.effects.machine import Runner
+from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Value, join
+
+
+def _delimited(name: str) -> str:
+    return rf"(?:\\.|(?!(?P={name})).)*+"
+
+
+_ADDRESSES = rf"(?:[\s;{{}}\d,$~+!IM]|/(?:\\.|[^/\\])*+/|\\(?P<edge>.){_delimited('edge')}(?P=edge))*+"
+_COMMAND = re.compile(
+    rf"""{_ADDRESSES}(?:
+        (?P<letter>[erRwW])[ \t]*(?P<operand>[^\n]*)
+      | (?P<kind>[sy])(?P<bar>.)(?P<pattern>{_delimited("bar")})(?P=bar)(?P<new>{_delimited("bar")})(?P=bar)
+        (?P<flags>[gpiImMe\d]*)(?:w[ \t]*(?P<file>[^\n]*))?
+      | [aic\#](?:\\.|[^\n])*+
+      | [^;\n]*
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_WHOLE_LINE = re.compile(r"\^?(\\?\()?\.\\?[*+](\\?\))?\$?|\^")
+_BACK_REFERENCE = re.compile(r"\\\d|(?<!\\)&")
+
+
+def run_sed(code: Value, runner: Runner, stdin: Value) -> Value:
+    machine = runner.machine
+    added: list[Value] = []
+
+    def execute(command: Value) -> None:
+        with machine.subprocess():
+            added.append(runner.run_code(command))
+
+    for match in _COMMAND.finditer(code.text):
+        letter, operand = match["letter"], code.with_text(match["operand"] or match["file"] or "")
+        if letter == "e":
+            execute(operand if operand.text else ANYTHING if stdin is EMPTY else machine.load(stdin))
+        elif letter in ("r", "R"):
+            added.append(machine.read(operand))
+        elif operand.text:
+            machine.write(operand, stdin.opaque())
+        if "e" in (match["flags"] or ""):
+            new = re.sub(r"\\(\W)", r"\1", _BACK_REFERENCE.sub(UNKNOWN, match["new"]))
+            before = "" if _WHOLE_LINE.fullmatch(match["pattern"]) or match["pattern"][:1] == "^" else UNKNOWN
+            after = UNKNOWN * (match["pattern"] == "^")
+            execute(Value(before + new + after, code.sources | stdin.sources))
+    return join(added) if added else EMPTY
