@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterator
 
 MAX_FILE_BYTES = 1024 * 1024
 
@@ -16,6 +17,13 @@ def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str | None:
             return file.read(limit)
     except (OSError, ValueError):
         return None
+
+
+def lineage(path: str) -> Iterator[str]:
+    """The path, then each folder above it, short of the root."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -7,12 +7,18 @@ from handrail.disk import read_text
 
 def working_tree(folder: str) -> str | None:
     """The top of the git working tree that holds `folder`."""
-    while not os.path.lexists(os.path.join(folder, ".git")):
+    while not _is_top(folder):
         parent = os.path.dirname(folder)
         if parent == folder:
             return None
         folder = parent
     return folder
+
+
+def _is_top(folder: str) -> bool:
+    """An empty `.git` does not count: Codex's sandbox puts one into each writable folder, such as /tmp."""
+    marker = os.path.join(folder, ".git")
+    return os.path.exists(os.path.join(marker, "HEAD")) or bool(read_text(marker))
 
 
 def project_root(folder: str) -> str:

@@ -33,6 +33,7 @@ class Bench:
 
     def new_project(self, name):
         (self.folder / name / ".git").mkdir(parents=True)
+        (self.folder / name / ".git" / "HEAD").touch()
         return self.folder / name
 
     def restart(self):

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from handrail.disk import is_within, read_text
+from handrail.disk import lineage, read_text
 from handrail.effects import paths
 from handrail.effects.model import (
     THROWAWAY,
@@ -49,11 +49,12 @@ class Machine:
         self.deadline = deadline
         self.span: Span | None = None
         self.effects: list[Effect] = []
-        self.files = {
-            path: Value(UNKNOWN, frozenset([staged_source(label)])) for path, label in staged.items()
-        }
+        self.files: dict[str, Value] = {}  # what the call has written, or an earlier one has staged
+        self._sources_under: dict[str, set[Source]] = {}
+        for path, label in staged.items():
+            self._remember(path, Value(UNKNOWN, frozenset([staged_source(label)])))
         self.links: dict[str, str] = {}  # symlinks that the call makes
-        self.arrivals: dict[str, str] = {}  # where the call moves things, and from where
+        self.arrivals: dict[str, list[str]] = {}  # by path or folder: whence the call moved things there
         self.fresh_folders: list[str] = []  # made by the call, so they hold nobody's work
         self.git_aliases: dict[str, str] = {}  # that the call defines
         self.changed_repository = False
@@ -136,9 +137,9 @@ class Machine:
 
     def locate(self, text: str) -> str:
         path = paths.locate(text, self.scope)
-        for link, target in self.links.items():
-            if is_within(path, link):
-                return target + path[len(link) :]
+        for link in lineage(path) if self.links else ():
+            if link in self.links:
+                return self.links[link] + path[len(link) :]
         return path
 
     def paths(self, name: Value) -> list[str]:
@@ -159,10 +160,16 @@ class Machine:
             return self.files[path]
         self.record(Read(path))
         content = Value(UNKNOWN, frozenset([Source(Origin.FILE, path, self.span)]), file=path)
-        folder = (paths.folder_emptied_by(path) or path) + "/"
-        return join(
-            [content, *(value.opaque() for name, value in self.files.items() if name.startswith(folder))]
-        )
+        written = self._sources_under.get(paths.folder_emptied_by(path) or path)
+        return Value(UNKNOWN, content.sources | written) if written else content
+
+    def _remember(self, path: str, content: Value) -> None:
+        self.files[path] = content
+        for folder in lineage(os.path.dirname(path)):
+            self._sources_under.setdefault(folder, set()).update(content.sources)
+
+    def has_written_in(self, folder: str) -> bool:
+        return folder in self._sources_under
 
     def load(self, value: Value) -> Value:
         """The value with its text filled in from the disk, if it is the content of one readable file."""
@@ -194,14 +201,17 @@ class Machine:
     ) -> None:
         self.record(Write(path, mode, content, replacements))
         if mode is WriteMode.OVERWRITE:
-            self.files[path] = content
+            self._remember(path, content)
         elif mode is WriteMode.APPEND:
             before = self.files.get(path)
             if before is None and paths.is_on_disk(path) and os.path.lexists(path):
                 before = self.load(self._content(path))
-            self.files[path] = join([before or EMPTY, content])
+            self._remember(path, join([before or EMPTY, content]))
         elif path in self.files or content.sources:
-            self.files[path] = join([self._content(path), Value("", content.sources)])
+            self._remember(path, join([self._content(path), Value("", content.sources)]))
+        elif mode is WriteMode.EDIT:
+            for folder in lineage(os.path.dirname(path)):
+                self._sources_under.setdefault(folder, set())
 
     def delete(self, name: Value, recursive: bool = False, moved: bool = False) -> None:
         for text in paths.readings(name.text):
@@ -214,7 +224,7 @@ class Machine:
             relative = path.removeprefix(self.scope.cwd + "/") if unsure else ""
             if_unset = UNSET in name.text and text == name.text.replace(UNSET, "")
             for effect in _deletions(path, recursive, as_folder=text.endswith(("/", "/."))):
-                holds = tuple(old for new, old in self.arrivals.items() if is_within(new, effect.path))
+                holds = () if moved else tuple(self.arrivals.get(effect.path, ()))
                 self.record(replace(effect, moved=moved, holds=holds, relative=relative, if_unset=if_unset))
 
     def send(

@@ -27,19 +27,20 @@ def open_streams(
 ) -> Streams:
     """With `keep`, as for `exec 3<>file`, descriptors stay open for later commands."""
     streams = Streams(stdin)
+    descriptors = machine.scope.descriptors if keep or not redirects else machine.scope.descriptors.copy()
     for redirect in redirects:
         operator, descriptor = redirect.operator, redirect.descriptor
         target = expander.text(redirect.target)
         if operator.startswith("<<"):
             streams.stdin = join([target, Value("\n" if operator == "<<<" else "")])
             continue
-        if keep and descriptor:
-            machine.scope.descriptors[descriptor] = target
         if operator in ("<&", ">&") and (target.text.isdecimal() or target.text == "-"):
-            opened = _STANDARD_ERROR if target.text == "2" else machine.scope.descriptors.get(target.text)
+            opened = _STANDARD_ERROR if target.text == "2" else descriptors.get(target.text)
             if opened is None:
                 continue
-            target, operator = opened, "<" if operator == "<&" else ">>"
+            target, operator = opened, "<" if (descriptor or operator) in ("0", "<&") else ">>"
+        elif descriptor or not keep:
+            descriptors[descriptor or ("0" if operator.startswith("<") else "1")] = target
         if operator in ("<", "<>"):
             content = machine.read(target)
             if descriptor in ("", "0"):

@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 
 _WORTH_READING = re.compile(r"\b(?:drop|truncate|delete|update|replace|shutdown)\b", re.IGNORECASE)
 _STATEMENT_END = re.compile(r";[ \t]*\r?\n")
+# A whole line that adds rows, or changes those with one key. Dumps hold little else.
+_HARMLESS_LINE = re.compile(
+    r"(?im)^(?:insert into|(?:update|delete)(?=[^\n]* where [a-z_]\w* = (?:\d+|'\w+');$))"
+    r"(?:[\w \t,.=()`+]|-\d|'[^'\\\n]*')*+;$"
+)
 _DATA_HOLDERS = {
     *("TABLE", "TABLES", "DATABASE", "SCHEMA", "KEYSPACE", "TABLESPACE", "COLUMN", "PARTITION", "OWNED"),
     *("USER", "ROLE", "MEASUREMENT", "SERIES", "COLLECTION", "WAREHOUSE", "STAGE", "CATALOG"),
@@ -40,7 +45,7 @@ _BATCH_CHARS = 50_000
 
 def run_sql(machine: Machine, sql: Value, dialect: str = "", database_file: str = "") -> None:
     text = machine.load(sql).text.replace(UNKNOWN, "x").replace(UNSET, "x")
-    for batch in _batches(text):
+    for batch in _batches(_HARMLESS_LINE.sub(";", text)):
         machine.deadline.check()
         if _WORTH_READING.search(batch) and _destroys(batch, dialect or "postgres"):
             machine.perform("database/destroy", database_file)
@@ -48,7 +53,7 @@ def run_sql(machine: Machine, sql: Value, dialect: str = "", database_file: str 
 
 
 def _batches(text: str) -> Iterator[str]:
-    """Most of a large dump is rows, which need no tokenizing."""
+    """Pieces that end with a statement, so that the deadline is checked between them."""
     start = 0
     while end := _STATEMENT_END.search(text, start + _BATCH_CHARS):
         yield text[start : end.end()]
@@ -119,6 +124,8 @@ def _takes_every_row(text: str, tokens: "list[Token]", words: list[str], start: 
 
 
 def _is_always_true(condition: str, dialect: str) -> bool:
+    if re.fullmatch(r"[a-zA-Z_][\w.]* *(?:[<=>]|IN) *\(?[\d', -]+\)?", condition):
+        return False
     from sqlglot import ParseError, TokenError, exp, parse_one
     from sqlglot.optimizer.simplify import always_true, simplify
 

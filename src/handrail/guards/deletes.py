@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from itertools import islice
 
-from handrail.disk import is_within
+from handrail.disk import is_within, lineage
 from handrail.effects.model import REMOTE, THROWAWAY, Delete
 from handrail.effects.paths import is_glob, is_on_disk
 from handrail.effects.values import UNKNOWN, is_known
@@ -41,7 +41,7 @@ def _judge_at(path: str, effect: Delete, context: Context) -> Met | None:
         if path.startswith(THROWAWAY) and bare(path) != "/":
             return None
         return Met("files/wipe" if effect.recursive and not effect.moved else "files/delete-outside")
-    if any(is_within(path, new) for new in context.created):
+    if not context.created.isdisjoint(lineage(path)):
         return None
     zone = places.zone(path)
     if takes_all and places.holds_a_project(path) and not _is_linked_worktree(path):

@@ -3,12 +3,14 @@
 import os
 import re
 
+from handrail.disk import lineage
 from handrail.effects import paths
 from handrail.effects.machine import Machine
 from handrail.effects.model import FOREIGN_HOME, REMOTE, Channel, Delete, WriteMode
 from handrail.effects.programs.invocation import Invocation
 from handrail.effects.values import EMPTY, Origin, Source, Value, join
 
+_MAX_MOVES = 20  # of one file, that are followed back
 _BUCKET = re.compile(r"[a-z][a-z0-9+]*://")
 _ON_HOST = re.compile(r"([^/:]+|[^:]*\[[^\]]*\]|[\w.-]+/[\w.-]+)::?(.*)", re.DOTALL)
 
@@ -104,7 +106,10 @@ def _land(call: Invocation, source: Value, content: Value, destination: Value, s
     else:
         machine.write(target, content, mode)
     if call.program.moves:
-        machine.arrivals[machine.locate(target.text)] = machine.locate(source.text)
+        origin = machine.locate(source.text)
+        origins = machine.arrivals.get(origin, [])[:_MAX_MOVES]
+        for place in lineage(machine.locate(target.text)):
+            machine.arrivals.setdefault(place, []).extend([origin, *origins])
 
 
 def _one_file(machine: Machine, path: str) -> Value:

@@ -61,7 +61,7 @@ def _discard(call: Invocation, loss: GitLoss, names: list[str], options: list[st
     relocated = call.role("location") or any(
         name in scope.variables or name in scope.environment for name in ("GIT_DIR", "GIT_WORK_TREE")
     )
-    written = any(is_within(path, folder) for path in machine.files)
+    written = machine.has_written_in(folder)
     verifiable = scope.cwd_is_certain and not (relocated or written or machine.changed_repository)
     machine.record(
         GitDiscard(loss, folder, tuple(names), tuple(options), verifiable and paths.is_on_disk(folder))
