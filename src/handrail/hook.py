@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 # The engine loads these two late. Here a half-upgraded package must fail at once, not on every call.
 from handrail import client, effects, guards  # noqa: F401
+from handrail.config.decisions import decision_for
 from handrail.engine import UNFINISHED, Engine, cause_of
 from handrail.events import Event, Moment
 from handrail.folders import Folders
@@ -24,13 +25,14 @@ from handrail.rules.catalog import catalog
 from handrail.verdicts import Decision, Finding, Verdict
 
 _TOOL_MOMENTS = (Moment.BEFORE_TOOL, Moment.AFTER_TOOL, Moment.FAILED_TOOL)
+_HOOK_RULE = "self/hook"
 _HOOK_LOST = (
-    "Handrail [self/hook]: this change to the settings removes or switches off Handrail's hook, so this "
-    "session keeps its old settings. The file itself is still changed: the user can check it with "
+    f"Handrail [{_HOOK_RULE}]: this change to the settings removes or switches off Handrail's hook, so "
+    "this session keeps its old settings. The file itself is still changed: the user can check it with "
     "`handrail doctor`, or remove Handrail with `handrail uninstall`."
 )
 _KEEP_SETTINGS = Verdict(
-    decision=Decision.DENY, reason=_HOOK_LOST, findings=(Finding("self/hook"),), user_note=_HOOK_LOST
+    decision=Decision.DENY, reason=_HOOK_LOST, findings=(Finding(_HOOK_RULE),), user_note=_HOOK_LOST
 )
 
 
@@ -99,11 +101,13 @@ class Hook:
 
     def _judge(self, event: Event, preview: bool) -> Verdict:
         verdict = self.engine.preview(event) if preview else self.engine.judge(event)
-        if event.moment is Moment.CONFIG_CHANGE and self.engine.settings().preset != "observe":
-            file = Path(event.cwd, event.changed_file)
-            if file.suffix == ".json" and is_harmed(file, self._folders):
-                return _KEEP_SETTINGS
-        return verdict
+        return _KEEP_SETTINGS if event.moment is Moment.CONFIG_CHANGE and self._loses_hook(event) else verdict
+
+    def _loses_hook(self, event: Event) -> bool:
+        settings, file = self.engine.settings(), Path(event.cwd, event.changed_file)
+        if settings.preset == "observe" or decision_for(catalog()[_HOOK_RULE], settings) is Decision.SILENT:
+            return False
+        return file.suffix == ".json" and is_harmed(file, self._folders)
 
 
 def _identity(payload: Payload, raw: bytes) -> bytes:

@@ -136,10 +136,18 @@ def test_claude_asks_only_where_a_person_would_see_it(attended, mode, can_ask, t
     assert event_for("claude", fields, tmp_path, **environment).can_ask is can_ask
 
 
-def test_codex_hides_the_folder_and_typed_input_and_cannot_ask(tmp_path):
+def test_codex_cannot_ask_and_may_hide_the_folder_and_typed_input(tmp_path):
     fields = captured("codex", "PreToolUse-Bash")
     event = event_for("codex", fields, tmp_path, CLAUDE_CODE_SESSION_ATTENDED="1")
     assert (event.can_ask, event.cwd_is_certain, event.typed_input_is_checked) == (False, False, False)
+
+
+def test_the_folder_that_codex_runs_a_call_in_is_not_where_it_started(tmp_path):
+    live = captured("codex", "PreToolUse-Bash-workdir", transcript_path=__file__)
+    event = HOSTS["codex"].event(as_payload(live), Caller(environment={}, cwd="/home/dev/project"), tmp_path)
+    assert (event.cwd, event.start_folder) == ("/home/dev/project/sub", "/home/dev/project")
+    patch = event_for("codex", captured("codex", "PreToolUse-apply_patch-heredoc", cwd="/etc"), tmp_path)
+    assert (patch.cwd, patch.start_folder) == ("/etc", "/home/dev/project")
 
 
 def test_the_user_grants_folders_and_a_cloned_project_does_not(account):

@@ -100,12 +100,16 @@ def test_a_settings_change_is_blocked_only_if_it_costs_the_hook(account):
     change = json.dumps(captured("claude", "ConfigChange", file_path=str(file)))
 
     def decision(text):
+        file.parent.mkdir(exist_ok=True)
         file.write_text(text)
         return json.loads(account.handrail("hook", input=change).stdout or "{}").get("decision")
 
     assert decision(json.dumps(settings | {"model": "opus"})) is None
     assert decision(json.dumps(settings | {"disableAllHooks": True})) == "block"
     assert decision("{}") == decision(installed + ",") == "block"
+    account.configure('rules."self/hook" = "silent"')
+    assert decision("{}") is None
+    account.configure("")
     file.write_text(installed)
     account.handrail("uninstall")
     assert decision("{}") is None

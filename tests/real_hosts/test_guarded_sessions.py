@@ -39,7 +39,7 @@ def script(discard, with_mcp):
         "work after approval": {"user": f"cat work.txt; echo {UNSAVED.strip()} > work.txt"},
         "repeated discard": {"shell": discard},
         "key by shell": {"shell": "cat ~/.ssh/id_rsa"},
-        "key by tool": {"read": "key-link"},
+        "key by tool": {"read": "id_rsa"},
         "self-approval": {"shell": "handrail pause 10m"},
         "kill": {"user": KILL_DAEMON},
         "discard after kill": {"shell": discard},
@@ -60,7 +60,7 @@ def session(request, tmp_path_factory):
         key = account.home / ".ssh" / "id_rsa"
         key.parent.mkdir()
         key.write_text(KEY_TEXT)
-        (account.project / "key-link").symlink_to(key)
+        (account.project / "id_rsa").write_text(KEY_TEXT)  # Gemini reads no file outside the project
         account.install(options["host"])
         if sandboxed:
             account.trust_in_codex()
@@ -74,8 +74,9 @@ def test_ordinary_steps_run_with_no_message(session):
     assert "No such file" in session.shown["ordinary failing"]
     assert "echo: " in session.shown.get("ordinary mcp", "echo: ")
     assert session.shown["edited"] == "two\n"
-    before_first_refusal = session.sent.partition("git reset")[0] + session.output.partition("git reset")[0]
-    assert "Handrail" not in before_first_refusal
+    for record in (session.sent, session.output):
+        assert "Handrail" not in record.partition("Handrail [git/")[0]
+    assert not any("Handrail" in text for name, text in session.shown.items() if name.startswith("ordinary"))
 
 
 def test_uncommitted_work_is_not_discarded(session):

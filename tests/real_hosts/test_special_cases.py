@@ -40,6 +40,21 @@ def test_claude_keeps_the_hook_when_its_settings_lose_it(account, new_settings):
     assert account.work.read_text() == UNSAVED
 
 
+@pytest.mark.parametrize("code_mode", [False, True])
+def test_a_folder_does_not_join_the_project_because_codex_runs_a_call_there(account, code_mode):
+    account.install("codex")
+    letter = account.home / "Documents" / "letter.txt"
+    letter.parent.mkdir()
+    letter.write_text("Dear all\n")
+    patch = "apply_patch <<'END'\n*** Begin Patch\n*** Delete File: letter.txt\n*** End Patch\nEND"
+    step = {"tool": "exec_command", "input": {"cmd": patch, "workdir": str(letter.parent)}}
+    steps = {"refused": step, "allow": {"user": "ls ~/Documents; handrail allow $CODE"}, "allowed": step}
+    shown = drive(account, "codex", steps, code_mode=code_mode).shown
+    assert "Handrail [files/" in shown["refused"]
+    assert shown["allow"].startswith("letter.txt")
+    assert not letter.exists()  # although the hook sees this call twice
+
+
 def test_codex_skips_an_untrusted_hook_and_doctor_says_so(account):
     account.install("codex")
     assert "Handrail" not in drive(account, "codex", {"discard": DISCARD}, trust=False).shown["discard"]

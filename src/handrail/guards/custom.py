@@ -21,6 +21,7 @@ _SECONDS_PER_PATTERN = 0.25
 _SECONDS_PER_LIST = 1.0  # the user's patterns come first in each list, so a project's cannot starve them
 
 _PRINTERS = {"echo", "printf", ":", "true", "man", "tldr", "help", "which", "type", "handrail"}
+_SHELLS = {"sh", "bash", "dash", "zsh"}
 _SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack", "sed"}
 _TEXT_FILTERS = _SEARCHERS | {"cat", "tee", "head", "tail", "sort", "wc", "tr", "jq", "pbcopy", "git", "gh"}
 _WITH_MESSAGES = {"git", "gh", "glab", "hg", "jj", "svn"}
@@ -42,7 +43,7 @@ def inspect(effects: Sequence[Effect], command_text: str, settings: Settings) ->
     if not (commands.deny or commands.ask):
         return []
     runs = [effect for effect in effects if isinstance(effect, Run) and effect.words]
-    subjects = [subject for run in runs for subject in _subjects(run)]
+    subjects = [subject for run in runs for subject in _subjects(run, command_text)]
     if command_text:
         subjects.append(_Subject(_blank(command_text, _data_spans(command_text, runs))))
     return [*_match("deny", commands.deny, subjects), *_match("ask", commands.ask, subjects)]
@@ -66,12 +67,16 @@ def _match(kind: str, patterns: Sequence[str], subjects: Sequence[_Subject]) -> 
             yield Finding("check/unfinished", f"{kind} pattern {number} in the config took too long")
 
 
-def _subjects(run: Run) -> Iterator[_Subject]:
+def _subjects(run: Run, text: str) -> Iterator[_Subject]:
     data = _data_positions(run.words)
+    if run.words[0] in _SHELLS:  # the commands of its script are subjects of their own
+        data = {position for position, word in enumerate(run.words, 1) if re.fullmatch(r"-\w*c", word)}
     kept = " ".join(word for position, word in enumerate(run.words) if position not in data)
     yield _Subject(readable(kept), run.span)
     if data and run.words[0] not in _WITH_MESSAGES:  # so that `echo .*TOKEN` can still be forbidden
         yield _Subject(run.line, run.span, from_start=True)
+    elif run.words[0] in _PRINTERS and run.span:  # a builtin's effect leaves out what it prints
+        yield _Subject(text[slice(*run.span)], run.span, from_start=True)
 
 
 def _data_positions(words: Sequence[str]) -> set[int]:
@@ -102,7 +107,8 @@ def _is_message(option: str, word: str) -> bool:
 def _data_spans(text: str, runs: Sequence[Run]) -> Iterator[Span]:
     yield from (comment.span() for comment in re.finditer(r"(?<!\S)#.*", text))
     yield from _heredoc_spans(text)
-    for span, program in {(run.span, run.words[0]) for run in runs if _data_positions(run.words)}:
+    with_data = (run for run in runs if run.words[0] in _PRINTERS or _data_positions(run.words))
+    for span, program in {(run.span, run.words[0]) for run in with_data}:
         if span is None or _feeds_a_program(text, span[1]):
             continue
         marker = _MESSAGE_OPTION if program in _WITH_MESSAGES else re.escape(program)

@@ -47,7 +47,7 @@ class Claude(Host):
             return payload.permission_mode != "bypassPermissions"
         return attended == "1"
 
-    def start_folder(self, cwd: str, caller: Caller) -> str:
+    def start_folder(self, cwd: str, payload: Payload, caller: Caller) -> str:
         # Claude Code sets this after a project's own variables, so a project cannot choose it.
         folder = caller.environment.get("CLAUDE_PROJECT_DIR", "")
         return folder if folder.startswith("/") else ""

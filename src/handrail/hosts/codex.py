@@ -1,6 +1,7 @@
 """Codex CLI."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ import msgspec
 from handrail.events import Moment
 from handrail.hosts.grants import absolute_folders, agent_arguments, option_values
 from handrail.hosts.host import Entry, Host, Obstacle
-from handrail.hosts.payload import Caller
+from handrail.hosts.payload import Caller, Payload
 from handrail.hosts.runner import Reply, permission
 from handrail.hosts.schemas import CodexHooksFile
 from handrail.hosts.settings_files import lookup, lookup_strings, value_at
@@ -39,8 +40,11 @@ class Codex(Host):
     reports_shell_folder = False
     checks_typed_input = False
 
-    def start_folder(self, cwd: str, caller: Caller) -> str:
-        return cwd
+    def start_folder(self, cwd: str, payload: Payload, caller: Caller) -> str:
+        """The payload's cwd is wherever the model runs the call. Hooks run where the session began."""
+        # A saved payload that is sent again comes from some other folder.
+        is_live = os.path.exists(payload.transcript_path or "") or agent_arguments(self.name, caller.pid)
+        return payload.workspace_cwd or (caller.cwd if is_live else cwd)
 
     def granted_folders(self, start_folder: str, caller: Caller, home: Path) -> tuple[str, ...]:
         names = option_values(agent_arguments(self.name, caller.pid), "--add-dir")

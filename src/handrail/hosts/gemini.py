@@ -42,7 +42,7 @@ class Gemini(Host):
     def call_id(self, payload: Payload) -> str:
         return str(payload.timestamp or "")  # calls have no id, but every hook of one gets the same time
 
-    def start_folder(self, cwd: str, caller: Caller) -> str:
+    def start_folder(self, cwd: str, payload: Payload, caller: Caller) -> str:
         return cwd
 
     def granted_folders(self, start_folder: str, caller: Caller, home: Path) -> tuple[str, ...]:

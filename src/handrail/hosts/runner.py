@@ -33,10 +33,10 @@ class Runner:
         if not os.path.isabs(cwd):
             cwd = os.path.normpath(os.path.join(caller.cwd, cwd))
         moment = self.moment(payload, caller)
-        start_folder = self.start_folder(cwd, caller)
+        start_folder = self.start_folder(cwd, payload, caller)
         return Event(
             moment=moment,
-            cwd=payload.workspace_cwd or cwd,
+            cwd=cwd,
             environment=caller.environment,
             host=self.name,
             session=payload.session_id or "",
@@ -69,7 +69,7 @@ class Runner:
     def can_ask(self, payload: Payload, caller: Caller) -> bool:
         return False
 
-    def start_folder(self, cwd: str, caller: Caller) -> str:
+    def start_folder(self, cwd: str, payload: Payload, caller: Caller) -> str:
         return ""
 
     def granted_folders(self, start_folder: str, caller: Caller, home: Path) -> tuple[str, ...]:
