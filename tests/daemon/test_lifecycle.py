@@ -105,7 +105,7 @@ def test_a_home_too_long_for_a_socket_path_still_gets_a_daemon(tmp_path):
 
 def test_the_deepest_nesting_allowed_is_judged_by_the_daemon(account):
     account.install()
-    depth = limits.MAX_NESTING // 2 - 2
+    depth = limits.MAX_NESTING
     payload = account.payload("claude", "echo $(" * depth + DISCARDS_WORK + ")" * depth)
     assert "[git/" in account.reply(payload)["permissionDecisionReason"]
 

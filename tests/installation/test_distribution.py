@@ -105,3 +105,4 @@ def test_uvx_serves_a_runner_with_no_install(account, source, run):
     assert pid
     assert account.daemon_pid() == pid
     assert not account.folders.data.exists()
+    assert "in uv's cache" in run(*uvx, "handrail", "install", "--host", "claude")

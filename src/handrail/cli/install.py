@@ -1,5 +1,6 @@
 """`handrail install`: hook the agents."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -33,6 +34,8 @@ def command(names: tuple[str, ...], project: Path | None) -> None:
     control.stop(folders)  # it may hold older code, or another config folder
     if write_starter(folders):
         say(f"Wrote a starter config to {folders.config_file}")
+    if Path(sys.prefix).parent.name.startswith("archive-v"):
+        say("This copy is in uv's cache, and the hook goes with it. `uv tool install` keeps one.")
     if not hosts:
         say("No agent was found. Run `handrail install` again when you have one, or name it with --host.")
     hooked = change_settings(
