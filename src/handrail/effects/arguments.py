@@ -52,7 +52,7 @@ def parse_arguments(words: list[Value], program: Program, stop_at: int | None = 
         if word.text.startswith("-") and len(word.text) > 1:
             open_option = _take_option(word, remaining, parsed)
             continue
-        if open_option:
+        if open_option or word.text.startswith("+"):  # as in `cargo +stable publish`
             parsed.possible_values[len(parsed.operands)] = open_option
         open_option = ""
         parsed.operands.append(word)

@@ -188,6 +188,10 @@ def _printf(shell: Shell, words: list[Value], stdin: Value) -> Value:
     return printf(words[1:] if words and words[0].text == "--" else words)
 
 
+def _history(shell: Shell, words: list[Value], stdin: Value) -> Value:
+    return shell.machine.read(Value(shell.machine.scope.home + "/.bash_history")).opaque()
+
+
 def _status(outcome: Callable[[list[Value]], bool | None]) -> Builtin:
     def run(shell: Shell, words: list[Value], stdin: Value) -> Value:
         shell.succeeded = outcome(words)
@@ -241,6 +245,7 @@ BUILTINS: dict[str, Builtin] = {
     "pwd": Builtin(lambda shell, words, stdin: Value(shell.machine.scope.cwd + "\n")),
     "echo": Builtin(lambda shell, words, stdin: echo(words), takes_data=True),
     "printf": Builtin(_printf, takes_data=True),
+    "history": Builtin(_history),
     "unset": Builtin(_unset),
     "set": Builtin(_set),
     "shift": Builtin(_shift),

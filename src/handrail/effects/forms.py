@@ -19,6 +19,7 @@ from functools import cache
 from handrail.effects.arguments import Arguments
 from handrail.rules.programs import programs
 
+_NAMES_A_THING = re.compile("name|tag|label|query|filter|search|message|description|title|key|id$")
 _SWITCHED_OFF = ("false", "none", "no", "0")
 _REHEARSALS = ("--help", "-help", "--version", "--dry-run", "--dryrun", "-dry-run", "--what-if", "--pretend")
 
@@ -52,7 +53,8 @@ def is_rehearsal(arguments: Arguments) -> bool:
             return name != "--version" or (value is None and not arguments.values(name))
     if arguments.options[-1:] == [("-h", None)] and not arguments.values("-h"):
         return "-h" not in arguments.program.valueless
-    return arguments.switch("rehearsal") or arguments.texts[:1] == ["help"]
+    asks_for_help = arguments.program.help_word and "help" in arguments.texts[-1:]
+    return arguments.switch("rehearsal") or asks_for_help
 
 
 def _matches(terms: list[str], arguments: Arguments) -> bool:
@@ -87,6 +89,7 @@ def _operands_match(terms: list[str], arguments: Arguments) -> bool:
     for term in terms:
         if term == "...":
             positions = set(range(min(positions), len(texts) + 1))
+            positions -= {at for at, name in arguments.possible_values.items() if _NAMES_A_THING.search(name)}
             continue
         for index in arguments.possible_values:  # in rising order, so a run of them is skipped
             if index in positions:

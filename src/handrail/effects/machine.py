@@ -155,7 +155,8 @@ class Machine:
         if path == "/dev/null":
             return EMPTY
         if _PROCESS_ENVIRONMENT.fullmatch(path):
-            return self.environment()
+            is_own = path.split("/")[2] in ("self", "1" + UNKNOWN)  # the second is `$$`
+            return self.environment() if is_own else self.sourced(Origin.SECRET_STORE, "nobody")
         if path in self.files:
             return self.files[path]
         self.record(Read(path))

@@ -36,7 +36,7 @@ _NOT_COLUMNS = {
     "CHECK",
     "IDENTITY",
 }
-_BEFORE_STATEMENT = {"", ";", "(", ")", "BEGIN", "THEN", "ELSE", "LOOP", "GO", "ANALYZE", "END"}
+_BEFORE_STATEMENT = {"", ";", "(", ")", "BEGIN", "THEN", "ELSE", "LOOP", "GO", "END"}
 _RUNS_ITS_STRING = {"DO", "EXEC", "EXECUTE", "IMMEDIATE", "SP_EXECUTESQL"}
 _AFTER_CONDITION = {";", "RETURNING", "ORDER BY", "LIMIT"}
 _QUOTED = "'"
@@ -62,6 +62,9 @@ def _batches(text: str) -> Iterator[str]:
 
 
 def _destroys(text: str, dialect: str) -> bool:
+    text = re.sub(r"(?i)\bexplain\s+analy[sz]e\b", ";", text)  # which runs the statement
+    for table in re.findall(r"(?i)\bcreate\s+temp(?:orary)?\s+table\s+(\w+)", text)[:20]:
+        text = re.sub(rf"(?i)\b(?:drop table|truncate|delete from) {table}\s*(?:;|$)", ";", text)
     text = re.sub(r"(?m)^\s*(?:\\|\.[a-z]).*|/\*!\d*", ";", text)  # the client's own commands
     tokens = _tokenize(text, dialect)
     words = [_QUOTED if _is_quoted(token) else token.text.upper() for token in tokens]
@@ -89,7 +92,7 @@ def _destroys(text: str, dialect: str) -> bool:
 
 def _is_wipe(word: str, following: list[str]) -> bool:
     if word == "DROP":
-        return bool(_DATA_HOLDERS.intersection(following[:1]))
+        return bool(_DATA_HOLDERS.intersection(following[:1])) or "CASCADE" in following
     if word == "TRUNCATE":
         return following[:1] not in ([], ["("])
     return word == "CREATE" and following in (["OR", "REPLACE", "DATABASE"], ["OR", "REPLACE", "SCHEMA"])

@@ -19,6 +19,7 @@ class Origin(StrEnum):
     VARIABLE = "variable"  # name: that of a variable which looks secret
     ENVIRONMENT = "environment"  # all variables at once; name: "remote" for another machine's
     SECRET_STORE = "secret store"  # name: the service that the printed token is for, if known
+    HISTORY = "history"  # what git holds; name: the file, or nothing for the uncommitted changes
     DOWNLOAD = "download"  # name: the host
     SHELL_SESSION = "shell session"  # what a shell prints while it obeys input that we cannot see
 

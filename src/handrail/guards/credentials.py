@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import starmap
 
 from handrail.effects.model import Print, Write
 from handrail.effects.values import Origin
@@ -11,6 +12,7 @@ from handrail.guards.places import Zone, resolved
 
 
 def judge_print(effect: Print, context: Context) -> Iterator[Met]:
+    variables = context.event.environment.items()
     for secret in secrets_in((source for source in effect.sources if source.legible), context):
         source = secret.source
         if secret.kind in (Kind.PRIVATE, Kind.FOLDER):
@@ -19,9 +21,7 @@ def judge_print(effect: Print, context: Context) -> Iterator[Met]:
             yield Met("credentials/show-file", span=source.span)
         elif secret.kind is not Kind.ENVIRONMENT:
             yield Met("credentials/show-secret", span=source.span)
-        elif source.keywords or any(
-            is_real_secret(*variable) for variable in context.event.environment.items()
-        ):
+        elif source.keywords or (not source.name and any(starmap(is_real_secret, variables))):
             yield Met("credentials/show-environment", span=source.span)
 
 

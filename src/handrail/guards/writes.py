@@ -64,6 +64,9 @@ def _in_project(path: str, effect: Write, context: Context) -> Met | None:
         return None
     if matches(path, special_paths().databases) and not is_rebuildable(path, working_tree(path) or ""):
         return Met("database/destroy")
+    if any(source.origin is Origin.HISTORY and source.name == path for source in effect.content.sources):
+        edits = context.repository(os.path.dirname(path)).status(f":(literal){path}")
+        return Met("git/discard-changes") if edits else None
     inputs = [source.name for source in effect.content.sources if source.origin is Origin.FILE]
     # A copy that fails overwrites nothing, and a file that is made from itself keeps its values.
     is_kept = path in inputs or (bool(effect.content.file) and not exists(effect.content.file))

@@ -28,7 +28,9 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     runs_on: str = ""  # "remote" or "container", for the command that it starts
     host: str = ""  # where it sends, if no argument says
     channel: str = "web"
+    escape: str = ""  # a pattern for where its code or input starts a shell command, which is the first group
     own_commands: str = ""  # a package manager's subcommands, as opposed to scripts and binaries
+    help_word: bool = False  # a last operand `help` asks for its manual
     moves: bool = False  # its sources are gone afterwards
     saves: bool = False  # what it fetches goes to a file named after the URL
     sends_input: bool = False

@@ -15,6 +15,7 @@ class Tables(Struct, frozen=True, forbid_unknown_fields=True):
     git_commands: frozenset[str]
     git_writers: frozenset[str]
     git_settings_that_run: tuple[str, ...]
+    variables_that_run: frozenset[str]
     agent_powers: tuple[str, ...]
     contained: tuple[str, ...]
     main_branches: tuple[str, ...]

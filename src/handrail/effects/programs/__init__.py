@@ -84,6 +84,7 @@ def run_program(runner: Runner, words: list[Value], stdin: Value) -> Value:
     with machine.subprocess():
         for folder in call.role("chdir"):
             machine.change_folder(folder)
+        wrappers.run_helpers(call)
         handler = wrappers.stranger if call.program is UNKNOWN_PROGRAM else HANDLERS[call.program.handler]
         output = handler(call)
     for label in _special_outputs().labels(name, whole_line(name, rest)):

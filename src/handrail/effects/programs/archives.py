@@ -1,9 +1,10 @@
 """Programs that pack files into an archive, or unpack one."""
 
 from handrail.effects.arguments import parse_arguments
+from handrail.effects.machine import Machine
 from handrail.effects.model import WriteMode
 from handrail.effects.programs.invocation import Invocation
-from handrail.effects.values import ANYTHING, EMPTY, Value, join
+from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Value, join
 
 
 def tar(call: Invocation) -> Value:
@@ -20,8 +21,7 @@ def tar(call: Invocation) -> Value:
         content = call.read(archive).opaque()
         if arguments.switch("print"):
             return content
-        machine.may_have_made_folders = True
-        machine.write(Value(folder or "."), ANYTHING, WriteMode.EDIT if folder == "//" else WriteMode.CREATE)
+        unpack_into(machine, folder or ".")
         return ANYTHING
     if not arguments.switch("create"):
         return ANYTHING
@@ -36,6 +36,12 @@ def tar(call: Invocation) -> Value:
         return content
     machine.write(archive, content)
     return EMPTY
+
+
+def unpack_into(machine: Machine, folder: str) -> None:
+    """Any file in the folder may be replaced. In the root, that includes the system's."""
+    machine.may_have_made_folders = True
+    machine.write(Value(f"{folder if folder.strip('/') else '/etc'}/{UNKNOWN}"), ANYTHING, WriteMode.EDIT)
 
 
 def zip_files(call: Invocation) -> Value:

@@ -170,6 +170,13 @@ def _can_be_read(machine: Machine, code: Value) -> bool:
     return False
 
 
+def run_helper(runner: Runner, command: Value) -> None:
+    """A pager, editor or transport. Like a saved script, it is judged only as far as it can be read."""
+    with runner.machine.subprocess() as scope:
+        scope.saved = True
+        run_in_new_process(runner, "shell", command, [], Value(""))
+
+
 def run_traps(runner: Runner) -> Value:
     scope = runner.machine.scope
     traps, scope.traps = scope.traps, ()

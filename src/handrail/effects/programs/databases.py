@@ -7,7 +7,6 @@ from handrail.effects.sql import run_sql
 from handrail.effects.values import ANYTHING, EMPTY, Value, join
 
 _INCLUDE = re.compile(r"(?mi)^\s*(?:\\ir?|\\\.|\.read|source)\s+([^\s;]+)")
-_SHELL_ESCAPE = re.compile(r"(?m)^\s*(?:\\!|\.shell|\.system)\s+(.+)")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _MONGO_WIPE = re.compile(
     r"\.(?:drop(?:Database|AllUsers|User)?\s*\(|(?:deleteMany|remove|updateMany)\s*\(\s*(?:\{\s*\}|\)))"
@@ -21,8 +20,6 @@ def database(call: Invocation) -> Value:
     files = [name for name in call.role("script") if language != "mongo" or name.text.endswith(".js")]
     given = [*call.role("code"), *(machine.load(call.read(name)) for name in files), machine.load(call.stdin)]
     statements = join([value for value in given if value is not EMPTY], ";\n")
-    for line in _SHELL_ESCAPE.findall(statements.text):
-        call.runner.run_code(statements.with_text(line))
     if language == "mongo":
         if _MONGO_WIPE.search(_STRING.sub("''", statements.text)):
             machine.perform("database/destroy")

@@ -2,6 +2,8 @@
 
 from handrail.effects.model import ChangeAccess, WriteMode
 from handrail.effects.patches import apply_patch
+from handrail.effects.paths import is_glob
+from handrail.effects.programs.archives import unpack_into
 from handrail.effects.programs.invocation import Invocation
 from handrail.effects.values import ANYTHING, EMPTY, Value, join
 
@@ -17,11 +19,15 @@ def plain(call: Invocation) -> Value:
             machine.write(name, content, WriteMode.APPEND if arguments.switch("append") else mode)
     for name in [*call.role("empty"), *call.role("shred")]:
         machine.write(name, Value(""))
+        if is_glob(name.text):  # emptying many files loses as much as deleting them
+            machine.delete(name)
     for path in (path for name in call.role("shred") for path in machine.paths(name)):
         machine.perform("files/shred", path)
     for name in call.role("folder"):
         machine.may_have_made_folders = True
         machine.write(name, EMPTY, WriteMode.CREATE)
+    for name in call.role("unpack_into"):
+        unpack_into(machine, name.text)
     for name in call.role("delete"):
         machine.delete(name, arguments.switch("recursive"))
     for name in call.role("wipe"):

@@ -10,10 +10,10 @@ from handrail.effects import paths
 from handrail.effects.arguments import Arguments, parse_arguments
 from handrail.effects.model import Channel, GitDiscard, GitLoss
 from handrail.effects.patches import apply_patch
-from handrail.effects.programs.code import run_in_new_process
+from handrail.effects.programs.code import run_helper, run_in_new_process
 from handrail.effects.programs.git_losses import losses_of
 from handrail.effects.programs.invocation import Invocation
-from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Value, join
+from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Origin, Value, join
 from handrail.projects import working_tree
 from handrail.rules.programs import programs
 from handrail.rules.tables import tables
@@ -30,9 +30,14 @@ def git(call: Invocation) -> Value:
     settings = {
         key.lower(): value for key, _, value in (word.text.partition("=") for word in call.role("setting"))
     }
+    for name in machine.scope.exported:
+        if name.startswith("GIT_CONFIG_KEY_"):
+            settings[machine.variable(name).text.lower()] = machine.variable(
+                name.replace("KEY", "VALUE")
+            ).text
     for key, value in settings.items():
         if _runs_a_command(key, value) and not key.startswith("alias.") and key != "core.hookspath":
-            _run_shell(call, Value(value.lstrip("!")))
+            run_helper(call.runner, Value(value.lstrip("!")))
     if subcommand not in tables().git_commands:
         return _run_alias(call, subcommand, settings, words)
     arguments = parse_arguments(words, programs().get(f"git:{subcommand}") or programs()["git:"])
@@ -109,15 +114,24 @@ def _other_effects(call: Invocation, subcommand: str, arguments: Arguments) -> V
         case (("clone" | "init"), _) | ("worktree", ["add", *_]):
             _make_repository(call, subcommand, texts)
         case (("apply" | "am"), _) if not arguments.has("--check", "--stat", "--cached", "--numstat"):
+            is_own_diff = any(source.origin is Origin.HISTORY for source in call.stdin.sources)
+            if is_own_diff and arguments.has("-R", "--reverse"):
+                _discard(call, GitLoss.EDITS, [], [])
             apply_patch(
                 machine, machine.load(join(map(call.read, operands)) if operands else call.stdin).text
             )
         case "rev-parse", [] if arguments.has("--show-toplevel") and paths.is_on_disk(machine.locate(".")):
             return Value(working_tree(machine.scope.cwd) or UNKNOWN)
         case (("show" | "cat-file"), _):
-            return join(machine.read(Value(text.partition(":")[2])) for text in texts if ":" in text).opaque()
+            files = [text.partition(":")[2] for text in texts if ":" in text]
+            versions = (machine.sourced(Origin.HISTORY, machine.locate(file)) for file in files)
+            return join([*map(machine.read, map(Value, files)), *versions]).opaque()
         case "diff", _ if arguments.has("--no-index"):
             return join(map(machine.read, operands)).opaque()
+        case "diff", [] | ["HEAD"] if not arguments.options:
+            return machine.sourced(Origin.HISTORY)
+        case "ls-files", _ if not arguments.has("-d", "--deleted"):
+            return Value("".join(f"./**/{pattern}\n" for pattern in texts or ["*" + UNKNOWN]))
     return ANYTHING
 
 

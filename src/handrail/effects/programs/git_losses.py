@@ -13,6 +13,9 @@ Loss = tuple[GitLoss, list[str], list[str]]  # with its names and options
 IF_PRESENT = "if present"  # an option: a name that git does not know loses nothing
 OR_BRANCH = "or branch"  # an option: the first name may be a branch instead of a path
 
+_LIKE_A_BRANCH = re.compile(
+    r"(?:feat|feature|(?:bug|hot)?fix|chore|release|origin|upstream|dependabot|renovate)/"
+)
 _LIKE_A_PATH = re.compile(
     r"^[.:]|/$|\*|\.(?!x$)[A-Za-z]\w{0,7}$|(?:^|/)(?:Makefile|Dockerfile|LICENSE|README)$"
 )
@@ -55,7 +58,9 @@ def _checkout(arguments: Arguments, machine: Machine) -> Iterator[Loss]:
 
 def _may_be_path(text: str, machine: Machine) -> bool:
     path = machine.locate(text)
-    return bool(_LIKE_A_PATH.search(text)) or (paths.is_on_disk(path) and os.path.lexists(path))
+    return bool(_LIKE_A_PATH.search(text) and not _LIKE_A_BRANCH.match(text)) or (
+        paths.is_on_disk(path) and os.path.lexists(path)
+    )
 
 
 def _switch(arguments: Arguments) -> Iterator[Loss]:

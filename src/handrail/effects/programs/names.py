@@ -35,8 +35,8 @@ def mktemp(call: Invocation) -> Value:
 
 
 def name(call: Invocation) -> Value:
-    if not call.arguments.operands:
-        return ANYTHING
+    if not call.arguments.operands:  # forms can then tell `docker rm $(docker ps -aq)` from removing one
+        return Value("every" + UNKNOWN) if " " in call.name and not call.role("filter") else ANYTHING
     operand = call.arguments.operands[0 if call.name == "basename" else -1]
     match call.name:
         case "dirname":

@@ -12,6 +12,7 @@ _FILE_REFERENCE = re.compile(r"(?:[\w.\[\]-]*=?@|[\w.\[\]-]+=<)([^;]+)(?:;.*)?",
 _LOGIN_HEADER = re.compile(
     r"\s*[\w-]*(?:auth|key|token|cookie|secret|jwt|session|client-id)[\w-]*\s*:", re.IGNORECASE
 )
+_PUT = re.compile(r"(?m)(?:^|;)\s*m?put +(?:-\w+ +)*([^\s;]+)")  # in a file transfer session
 _HTTP_METHOD = re.compile(r"GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS", re.IGNORECASE)
 _SOCAT_NETWORK = re.compile(r"(?:tcp|udp|openssl|ssl|sctp|socks|proxy)[\w-]*:([^:,]*)", re.IGNORECASE)
 
@@ -26,7 +27,11 @@ def request(call: Invocation) -> Value:
         *(header for header in headers if not _LOGIN_HEADER.match(header.text) and header.sources),
     ]
     if program.sends_input:
-        body.append(call.stdin)
+        script = join([call.stdin, *call.role("script")], "\n")
+        body += [
+            script,
+            *(machine.read(machine.with_home(Value(name))) for name in _PUT.findall(script.text)),
+        ]
     login = [*call.role("login"), *(header for header in headers if _LOGIN_HEADER.match(header.text))]
     addresses = _addresses(call)
     channel = Channel(program.channel)
@@ -36,9 +41,11 @@ def request(call: Invocation) -> Value:
     if channel is not Channel.WEB or program.host:
         answer = ANYTHING
     saves = call.arguments.switch("saves") or (program.saves and not call.role("output"))
-    if not saves or call.arguments.switch("facts"):
-        return call.deliver(answer)
     folder = "".join(word.text for word in call.role("into")[:1])
+    if not saves or call.arguments.switch("facts"):
+        if folder and call.name != "wget":
+            call.role("output")[:] = [Value(os.path.join(folder, name.text)) for name in call.role("output")]
+        return call.deliver(answer)
     for address in addresses:
         name = re.split("[?#]", address.text)[0].rpartition("/")[2] or "index.html"
         machine.write(Value(os.path.join(folder, name)), answer)

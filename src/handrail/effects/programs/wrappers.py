@@ -6,7 +6,7 @@ from functools import cache
 from handrail.effects.forms import Forms
 from handrail.effects.machine import Machine
 from handrail.effects.model import FOREIGN_HOME, REMOTE, THROWAWAY, Channel, Delete, OpenPrompt, Run, Write
-from handrail.effects.programs.code import run_in_new_process
+from handrail.effects.programs.code import run_helper, run_in_new_process
 from handrail.effects.programs.invocation import Invocation, whole_line
 from handrail.effects.scope import Scope
 from handrail.effects.values import EMPTY, UNSET, Value, join
@@ -17,6 +17,7 @@ from handrail.rules.tables import tables
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _PACKAGE_VERSION = re.compile(r"(?<=\w)(?:@|==)[^/]*$")
 _CRON_SCHEDULE = re.compile(r"(?m)^\s*(?:@\w+|(?:[\d*/,-]+\s+){4}[\w*/,-]+)\s")
+_SSH_COMMAND = re.compile(r"(?i)^(?:Proxy|Local|KnownHosts)Command[= ](.+)")
 _CONTAINER_FOLDER = "/workdir"
 
 
@@ -29,6 +30,8 @@ def wrapper(call: Invocation) -> Value:
         machine.send(host, join([call.stdin, *call.role("shell")]), channel=Channel.LOGIN)
     if call.program.runs_on:
         machine.scope = _scope_elsewhere(call)
+    for root in call.role("root"):
+        machine.scope.mounts = (("", machine.locate(root.text)),)
     for name in call.role("unset"):
         machine.scope.assign(name.text, Value(UNSET))
     assignments = list(call.role("assignment"))
@@ -42,7 +45,8 @@ def wrapper(call: Invocation) -> Value:
             machine.scope.exported |= {assignment[1]}
     for name in call.role("output"):
         machine.write(name)
-    return _start(call, [*call.role("entrypoint"), *command])
+    output = _start(call, [*call.role("entrypoint"), *command])
+    return output.opaque() if output.file and call.program.runs_on else output
 
 
 def _start(call: Invocation, command: list[Value]) -> Value:
@@ -129,6 +133,21 @@ def later(call: Invocation) -> Value:
             call.runner, "shell", commands.with_text(_CRON_SCHEDULE.sub("", commands.text)), [], EMPTY
         )
     return Value("\0")
+
+
+def run_helpers(call: Invocation) -> None:
+    """The commands that a program starts on the side: by an option, a variable, or an escape in its input."""
+    scope, helpers = call.machine.scope, list(call.role("helper"))
+    if names := scope.exported & tables().variables_that_run:
+        scope.exported -= names
+        helpers += map(call.machine.variable, sorted(names))
+    for setting in call.role("ssh_setting"):
+        helpers += map(setting.with_text, _SSH_COMMAND.findall(setting.text))
+    if call.program.escape:
+        code = join([*call.role("code"), call.stdin], "\n")
+        helpers += map(code.with_text, re.findall(call.program.escape, code.text))
+    for helper in helpers:
+        run_helper(call.runner, helper)
 
 
 def stranger(call: Invocation) -> Value:
