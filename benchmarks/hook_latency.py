@@ -28,6 +28,7 @@ CALLS = {
     "prompt": {"hook_event_name": "UserPromptSubmit", "prompt": "Fix the failing test."},
     "shell: ls": tool_use("PreToolUse", "Bash", {"command": "ls"}),
     "shell: five commands": tool_use("PreToolUse", "Bash", {"command": ORDINARY}),
+    "shell: needs a look at git": tool_use("PreToolUse", "Bash", {"command": "git restore src/app.py"}),
     "edit": tool_use("PreToolUse", "Edit", {"file_path": "src/app.py", "old_string": "a", "new_string": "b"}),
     "output: 10 KB": tool_use(
         "PostToolUse", "Bash", {"command": "ls"}, tool_response={"stdout": "file.txt\n" * 1100}
@@ -41,7 +42,8 @@ class Bench:
         (self.project / "src").mkdir(parents=True)
         (self.project / "src" / "app.py").write_text("a = 1\n")
         self.environment = {"HOME": str(home), "PATH": os.defpath, "CLAUDE_PROJECT_DIR": str(self.project)}
-        self.run(["git", "init"])
+        for command in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+            self.run(["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", *command])
         self.handrail("install", "--host", "claude")
         self.hooks = json.loads((home / ".claude" / "settings.json").read_text())["hooks"]
 

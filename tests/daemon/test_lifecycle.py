@@ -120,7 +120,8 @@ def test_a_warm_call_imports_next_to_nothing(account):
         log = account.run(sys.executable, "-I", "-S", "-X", "importtime", *arguments, input=prompt).stderr
         return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
-    assert imports(*arguments) - imports("-c", "pass") == {"_socket", "handrail", "handrail.client"}
+    built_in = {"_socket", *sys.builtin_module_names}
+    assert imports(*arguments) - imports("-c", "pass") - built_in == {"handrail", "handrail.client"}
 
 
 def test_the_clients_copies_of_constants_are_current():

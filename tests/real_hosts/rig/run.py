@@ -4,6 +4,7 @@ The one argument is `Options` as JSON. Start it as the first process of new netw
 namespaces, so that the agent reaches only the mock model and nothing outlives the run.
 """
 
+import ctypes
 import fcntl
 import json
 import os
@@ -20,6 +21,7 @@ from agents import LAUNCH, in_code_mode, to_call
 from mock_model import MAIN_MARK, MockModel
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
+PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL = 47, 4
 
 
 @dataclass
@@ -44,6 +46,8 @@ def raise_loopback():
         sys.exit(f"not in a private loopback-only namespace (interfaces: {names})")
     with socket.socket() as sock:
         fcntl.ioctl(sock, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+    # Codex's sandbox refuses to start with the capabilities that this step needed.
+    ctypes.CDLL(None).prctl(PR_CAP_AMBIENT, *map(ctypes.c_ulong, (PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)))
 
 
 def main():
