@@ -98,7 +98,8 @@ def _lost_commits(effect: GitDiscard, repository: Repository) -> int | None:
 def _lost_untracked(effect: GitDiscard, repository: Repository, context: Context) -> int | None:
     listing = repository.ask("clean", "--dry-run", *effect.options, "--", *effect.names)
     if listing is None or not all(
-        os.path.lexists(os.path.join(effect.folder, name)) for name in effect.names
+        os.path.lexists(os.path.join(effect.folder, name)) or is_rebuildable("/" + name)
+        for name in effect.names
     ):
         return None
     top = working_tree(effect.folder) or effect.folder

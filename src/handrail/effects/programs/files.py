@@ -1,5 +1,7 @@
 """Programs that read, write and delete the files that their arguments name."""
 
+import os
+
 from handrail.effects.model import ChangeAccess, WriteMode
 from handrail.effects.patches import apply_patch
 from handrail.effects.paths import is_glob
@@ -26,6 +28,9 @@ def plain(call: Invocation) -> Value:
     for name in call.role("folder"):
         machine.may_have_made_folders = True
         machine.write(name, EMPTY, WriteMode.CREATE)
+    for name in call.role("generate") if not arguments.switch("facts") else ():
+        if call.stdin is not EMPTY and any(map(os.path.lexists, machine.paths(name))):  # it asks first
+            machine.write(name)
     for name in call.role("unpack_into"):
         unpack_into(machine, name.text)
     for name in call.role("delete"):

@@ -4,6 +4,7 @@ What `find` would print is written as globs: `folder/**/name` for a name at any 
 """
 
 import re
+from itertools import pairwise
 
 from handrail.effects.programs.invocation import Invocation
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Value, join
@@ -37,7 +38,7 @@ def find(call: Invocation) -> Value:
                 outputs += [_run_with(call, expression[position + 1 : end], "{}", item) for item in found]
                 texts[position:end] = ["-true"] * (end - position)
             position = end
-        position += 1
+        position += 2 if action in _NAME_TESTS else 1
     return join(outputs) if acted else join(_found(roots, texts), "\n")
 
 
@@ -61,7 +62,8 @@ def _found(roots: list[Value], tests: list[str]) -> list[Value]:
     if depth == ["0"]:
         return roots
     between = "/" if depth == ["1"] else "/**/"
-    names = names or ["*" + UNKNOWN * narrowed]
+    if not names or any(pair in (("-o", "-true"), ("-or", "-true")) for pair in pairwise(tests)):
+        names = ["*" + UNKNOWN * narrowed]
     return [root.with_text(root.text.rstrip("/") + between + name) for root in roots for name in names]
 
 
