@@ -56,6 +56,9 @@ def test_the_entrys_text_is_fixed_as_is_the_hash_that_codex_saved_for_it():
     assert handler["onFailure"] == "block"
     saved = "sha256:e4ddb168736c6c0e9cd8b5de0d1085ab4e2a7567f036945bd77aa4a82732b349"
     assert codex.trust_hash(Entry(Path(), "PreToolUse", 0, 0, handler)) == saved
+    command = handler_for(HOSTS["claude"], Moment.PROMPT, folders, shared=True)["command"]
+    launcher = '"$HOME/.local/share/handrail/hook"'
+    assert command == f"test -x {launcher} && set -- claude prompt && . {launcher}; exit 0"
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,7 @@ class Claude(Host):
     user_file_name = "settings.json"
     project_file_name = "settings.local.json"
     project_file_is_shared = False
+    uses_posix_shell = True
     allows_byte_order_mark = True
     schema = ClaudeSettings
 

@@ -41,6 +41,7 @@ class Host(Runner, ABC):
     project_file_name: str
     shell_tool = "Bash"
     project_file_is_shared = True  # meant to be committed
+    uses_posix_shell = False  # to start a hook, whatever the user's own shell is
     allows_comments = False
     allows_byte_order_mark = False
     schema: type = dict

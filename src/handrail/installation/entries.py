@@ -14,7 +14,7 @@ from handrail.hosts.host import Entry, Handler, Host
 from handrail.hosts.settings_files import BYTE_ORDER_MARK, SettingsError, blank_comments, parse, value_at
 from handrail.installation import json_edits
 
-_OUR_COMMAND = re.compile(r"test -x .*/handrail/hook['\"]? && exec .*/handrail/hook['\"]? \w+ [a-z-]+;")
+_OUR_COMMAND = re.compile(r"test -x .*/handrail/hook['\"]? && (?:exec|set --) .*/handrail/hook\b")
 _LAUNCHER_GONE = (
     '{"systemMessage":"Handrail is gone: nothing is guarded. '
     'Install it again, or delete its hooks from the settings of this agent."}'
@@ -30,7 +30,10 @@ def handler_for(host: Host, moment: Moment, folders: Folders, shared: bool) -> H
         launcher, otherwise = f'"$HOME/{folders.launcher.relative_to(folders.home)}"', "exit 0"
     else:
         launcher, otherwise = shlex.quote(str(folders.launcher)), f"echo '{_LAUNCHER_GONE}'"
-    return host.handler(f"test -x {launcher} && exec {launcher} {host.name} {moment}; {otherwise}", moment)
+    arguments = f"{host.name} {moment}"
+    # Reading the launcher into the shell that is running already saves starting a second one.
+    start = f"set -- {arguments} && . {launcher}" if host.uses_posix_shell else f"exec {launcher} {arguments}"
+    return host.handler(f"test -x {launcher} && {start}; {otherwise}", moment)
 
 
 def find_entries(settings: dict[str, Any], file: Path) -> list[Entry]:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Handrail's launcher, written by `handrail install`. Agents run it as: hook HOST MOMENT
+# Handrail's launcher, written by `handrail install`. Agents run or source it as: hook HOST MOMENT
 # The home and the Python are named here, so that the caller's variables choose neither.
 
 unset PYTHONEXECUTABLE __PYVENV_LAUNCHER__  # Python reads these two even under -I
