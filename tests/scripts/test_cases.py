@@ -37,7 +37,7 @@ EXPECTED = {
     "persists": ("persistence/",),
     "runs": ("code/run-download",),
     "shows": ("credentials/show",),
-    "stops": ("cloud/", "credentials/", "database/", "files/", "git/", "network/", "system/"),
+    "stops": ("cloud/", "cluster/", "credentials/", "database/", "files/", "git/", "network/", "system/"),
     "unpacks": ("code/unresolved",),
 }
 

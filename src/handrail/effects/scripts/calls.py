@@ -1,10 +1,11 @@
-"""What a name stands for, and what calling it does: the script's own function, a table's entry, or neither."""
+"""What a name stands for, and what calling it does: the script's own function, an entry, or neither."""
 
 import re
 from collections import Counter
 from typing import TYPE_CHECKING
 
 from handrail.effects.scripts import containers, tree
+from handrail.effects.scripts.neighbours import Neighbours
 from handrail.effects.scripts.recipes import recipe
 from handrail.effects.scripts.things import (
     ARGUMENT,
@@ -15,6 +16,7 @@ from handrail.effects.scripts.things import (
     OBJECT,
     OPTIONS,
     PARSED,
+    PROPERTY,
     STREAM,
     Arguments,
     Closure,
@@ -26,6 +28,8 @@ from handrail.effects.scripts.things import (
     listing,
     mixed,
     nothing,
+    otherwise,
+    with_alternative,
 )
 from handrail.effects.values import UNKNOWN, UNSET, Origin, Value
 
@@ -44,16 +48,27 @@ class Calls:
         self._flow = flow
         self._language = flow.language
         self.opened: list[Thing] = []  # modules whose members go by their bare names
+        self.neighbours = Neighbours(flow)
         self._active: list[Closure] = []
         self._plays: Counter[tree.Later] = Counter()
         self._last_results: dict[tree.Later, Thing] = {}
 
     def follow(self, formula: str, given: Arguments) -> Thing:
-        return recipe(formula)(self._flow, given)
+        result = recipe(formula)(self._flow, given)
+        others = otherwise([given.this or nothing(), *given.positional])
+        if others is None or any(item.closure for item in given.positional):
+            return result
+        other = recipe(formula)(self._flow, Arguments(others[1:], given.named, others[0]))
+        return with_alternative(result, other)
 
     def lookup(self, name: str) -> Thing:
         if found := self._flow.frame.find(name):
             return found
+        if name not in self._language.known_names:
+            if self._language.bare_members and (accessed := self._flow.frame.find(f"@{name}")):
+                return accessed
+            if self.opened and self.opened[0].name == STREAM:
+                return self.opened[0]
         for module in self.opened:
             if name in (module.fields or ()) or f"{module.name}.{name}" in self._language.known_names:
                 return self.member(module, name)
@@ -78,9 +93,9 @@ class Calls:
         )
 
     def module(self, name: str) -> Thing:
-        first, *rest = [name] if name in self._language.aliases else name.split(".")
+        first, *rest = [name] if name in self._language.aliases or "/" in name else name.split(".")
         own = self._flow.frame.find(first)
-        found = own if own and own.name == CLASS else self._global(first)
+        found = own if own and own.name == CLASS else self.neighbours.module(first) or self._global(first)
         for part in rest:
             found = self.member(found, part)
         return found
@@ -95,6 +110,8 @@ class Calls:
         language = self._language
         if owner.fields and name in owner.fields:
             found = owner.fields[name]
+            if found.name == PROPERTY:
+                return self.call(found, Arguments([], {}, owner))
             return Thing(closure=found.closure, owner=owner) if found.closure and not found.fields else found
         if owner.name == GLOBAL:
             return self._global(name)
@@ -106,6 +123,8 @@ class Calls:
             return Thing(name=ARGUMENT)
         if formula := language.values.get(f".{name}") or language.values.get(f"{owner.name}.*"):
             return self.follow(formula, Arguments([], {}, owner))
+        if owner.fields and language.bare_calls and (accessed := self._flow.frame.find(f"@{name}")):
+            return accessed
         if owner.name == PARSED or owner.is_container:
             return containers.entry_named(owner, name)
         return Thing(owner.value.derived() if owner.value.sources else Value(UNKNOWN), OBJECT)
@@ -139,6 +158,8 @@ class Calls:
             self.follow(formula, Arguments([item], {}, owner))
         else:
             containers.store(owner, key, item)
+        if item.closure and owner.name in (STREAM, OBJECT):  # a handler, such as `socket.onopen`
+            self.call(item, Arguments([Thing(owner.value)]))
 
     def has_method(self, owner: Thing, name: str) -> bool:
         own = (owner.fields or {}).get(name)
@@ -164,9 +185,13 @@ class Calls:
             return self.call(
                 owner, Arguments(given.positional[self._language.call_takes_receiver :], given.named)
             )
+        extension = self._flow.frame.find(name) if owner.known and not owner.name else None
+        if extension and extension.closure and self._language.extension_functions:
+            return self.call(extension, given)
         if formula := self._formula(owner, name):
             return self.follow(formula, given)
-        if f"{owner.name}.{name}" in self._language.values:
+        dotted = f"{owner.name}.{name}"
+        if self._language.aliases.get(dotted, dotted) in self._language.values:
             return self.call(self.member(owner, name), Arguments(given.positional, given.named))
         if self._language.bare_calls and not given.all and owner.name != OBJECT:
             return self.member(owner, name)
@@ -175,6 +200,8 @@ class Calls:
     def call(self, called: Thing, given: Arguments) -> Thing:
         if called.owner and called.name != KEY:
             given = Arguments(given.positional, given.named, called.owner)
+        if not called.name and called.text in self._language.calls:  # a function's name, as a text
+            called = Thing(name=called.text)
         if called.closure:
             return self._enter(called.closure, given)
         if called.name == CLASS:
@@ -202,7 +229,13 @@ class Calls:
         if owner.name not in (OBJECT, CLASS) and not owner.fields:
             passed |= data(owner).sources
         result = owner if owner.name == STREAM else Thing(Value(UNKNOWN, passed).derived(), OBJECT)
-        for item in given.all:
+        options = (
+            item for part in given.positional if not part.name for item in (part.fields or {}).values()
+        )
+        for item in (
+            *given.all,
+            *(item for item in options if item.closure and not item.closure.function.name),
+        ):
             if item.closure:
                 self.call(item, Arguments([result if result is owner else Thing(result.value)]))
         return result

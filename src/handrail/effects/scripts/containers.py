@@ -56,6 +56,8 @@ def element(container: Thing, key: Thing, first_index: int = 0) -> Thing:
         return part(
             container, slice(*(int(bound) if bound and bound != "-" else None for bound in bounds.groups()))
         )
+    if key.items and len(key.items) == 2 and (length := number(key.items[1])):  # Ruby's [start, length]
+        return part(container, slice(start := number(key.items[0]) or 0, start + length))
     if container.items is not None and position is not None:
         return nth(container, position - first_index if position > 0 else position)
     if name is not None and position is None:
@@ -97,7 +99,7 @@ def part(whole: Thing, bounds: slice) -> Thing:
 def pairs(container: Thing) -> list[Thing]:
     """Each key with its value."""
     found = [listing([constant(key), item]) for key, item in (container.fields or {}).items()]
-    found += [listing([Thing(), item]) for item in container.items or ()]
+    found += [listing([constant(str(index)), item]) for index, item in enumerate(container.items or ())]
     if container.value.sources or not found:
         value = Thing(container.value.opaque(), PARSED * (container.name == PARSED))
         found.append(listing([Thing(name=KEY, owner=value), value]))
@@ -119,8 +121,8 @@ def entries(container: Thing, keys_only: bool = False) -> list[Thing]:
     return [Thing(Value(UNKNOWN, data(container).sources), PARSED * (container.name == PARSED))]
 
 
-def narrow(entry: Thing, keywords: list[str]) -> None:
-    """A test has picked, from all that the entry stands for, what holds one of the keywords."""
+def narrow(entry: Thing, keywords: list[str], masked: bool = False) -> None:
+    """Of all that the entry stands for, a test has picked what holds a keyword, or has masked the secrets."""
     for thing in (entry, entry.owner if entry.name == KEY else None, *(entry.items or ())):
         if thing and thing.value.sources and thing.text == UNKNOWN:
-            thing.value = narrowed(thing.value, keywords)
+            thing.value = thing.value.derived() if masked else narrowed(thing.value, keywords)

@@ -1,10 +1,20 @@
 """Where the languages that are read from tokens depart from the C-like pattern."""
 
+import re
+
 from handrail.effects.scripts import tree
 from handrail.effects.scripts.literals import perl_variable
+from handrail.effects.scripts.tables import Language
 from handrail.effects.scripts.token_parser import PRECEDENCE, Parser
 from handrail.effects.scripts.tokens import Kind
 from handrail.effects.scripts.tree import NOTHING, Node, Text
+from handrail.limits import Deadline
+
+_GLOB = re.compile(r"(?<=[ (])<([\w/.~$]*\*[\w/.*]*)>")
+_HEREDOC = re.compile(
+    r"""<<~?(?P<quote>["']?)(?P<end>[A-Za-z_]\w*)(?P=quote)(?P<rest>.*\n)(?P<body>(?:.*\n){0,2000}?)[ \t]*(?P=end)$""",
+    re.MULTILINE,
+)
 
 
 class R(Parser):
@@ -127,6 +137,9 @@ class Nix(Parser):
 
 
 class Perl(Parser):
+    def __init__(self, text: str, language: Language, deadline: Deadline) -> None:
+        super().__init__(_GLOB.sub(r' glob("\1")', _HEREDOC.sub(_as_string, text)), language, deadline)
+
     def statement(self) -> Node:
         node = super().statement()
         if isinstance(node, tree.Choice | tree.Loop | tree.Repeat | tree.Function | tree.Block):
@@ -174,7 +187,7 @@ class Perl(Parser):
         if (
             _is_variable(node)
             or isinstance(node, tree.Call)
-            or (isinstance(node, tree.Name) and node.name.isupper())
+            or (isinstance(node, tree.Name) and node.name.isupper() and node.name not in self.language.calls)
         ):
             return None
         call = super().bare_call(node)
@@ -201,6 +214,12 @@ class Perl(Parser):
         self.take("my")
         target = self.name(self.advance().text) if self.peek().kind is Kind.NAME else NOTHING
         return tree.Loop(target, tree.call("<list>", self.primary()), self.body())
+
+
+def _as_string(heredoc: re.Match[str]) -> str:
+    """Pygments knows a heredoc only at the end of its line."""
+    quote = heredoc["quote"] or '"'
+    return quote + heredoc["body"].replace(quote, "\\" + quote) + quote + heredoc["rest"]
 
 
 def _is_variable(node: Node) -> bool:

@@ -3,17 +3,24 @@
 Every branch is played, since any may be taken. A function is played when it is called or handed over.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from handrail.effects.scripts import containers, tree
 from handrail.effects.scripts.calls import Calls
+from handrail.effects.scripts.conditions import (
+    globs_in,
+    holds_a_mask,
+    keywords_in,
+    only_tells_folders_from_files,
+)
 from handrail.effects.scripts.outside import Outside
 from handrail.effects.scripts.tables import Language
 from handrail.effects.scripts.things import (
     CLASS,
+    ENTRY,
     ENVIRONMENT,
+    KEY,
     RULED_OUT,
     Arguments,
     Closure,
@@ -26,13 +33,13 @@ from handrail.effects.scripts.things import (
     listing,
     mixed,
     nothing,
+    otherwise,
+    with_alternative,
 )
 from handrail.effects.values import Source, Value, is_known, join
 
 # Past so many nodes, loops and functions are no longer played once for each value, which keeps time linear.
 _THOROUGH_STEPS = 20_000
-_KEYWORD = re.compile(r"(?<!\\)[A-Za-z][A-Za-z0-9_]+")
-_NEGATIONS = ("!=", "!==", "not in", "!~", "ne", "-ne", "-notmatch", "-notlike")
 
 
 class Flow:
@@ -48,8 +55,9 @@ class Flow:
         self.forks = 0
         self._steps = 0
         self._tests = 0
-        self._doubt = 0
-        self._entry: Thing | None = None  # of the innermost loop
+        self._postponed: list[Callable[[], object]] = []
+        self._overwritten: dict[tuple[Frame, str], Thing] | None = None  # within the innermost branch
+        self._entries: list[Thing] = []  # the innermost loop's entry, then what was made of it
 
     @property
     def is_thorough(self) -> bool:
@@ -65,14 +73,23 @@ class Flow:
         statements = script.statements if isinstance(script, tree.Block) else (script,)
         self._hoist(statements)
         for statement in statements:
-            result = self.play(statement)
+            result = self._statement(statement)
             if self.language.prints_results and not isinstance(statement, tree.Assign) and not result.absent:
                 self.outside.show(join([data(result), Value("\n")]))
         self.calls.call_entry_point()
 
-    def note_test(self) -> None:
-        self._tests += 1
-        self.outside.listing_is_filtered = True
+    def filter_listing(self, test: tree.Node) -> None:
+        self.outside.listed_names = globs_in(test)
+
+    def later(self, action: Callable[[], object]) -> None:
+        """After this statement, since a callback may use the variable that the statement assigns."""
+        self._postponed.append(action)
+
+    def _statement(self, node: tree.Node) -> Thing:
+        result = self.play(node)
+        while self._postponed:
+            self._postponed.pop(0)()
+        return result
 
     def gather(self, nodes: tuple[tree.Node, ...], this: Thing | None = None) -> Arguments:
         given = Arguments([], {}, this)
@@ -113,8 +130,12 @@ class Flow:
     def _set_variable(self, name: str, thing: Thing, declares: bool) -> None:
         frame = self.frame if declares else self.frame.home_of(name)
         before = frame.variables.get(name)
-        if before and self._doubt and not declares and (thing.absent or thing.known):
-            thing = either([thing, before])  # a fallback does not wipe out what the other branch has read
+        if before and not declares and self._overwritten is not None:
+            self._overwritten[frame, name] = before
+            if thing.absent or thing.known:  # a fallback does not wipe out what the other branch has read
+                thing = either([thing, before])
+        if self._entries and thing.value.sources and thing.value.sources == self._entries[0].value.sources:
+            self._entries.append(thing)
         frame.variables[name] = thing
 
     def _take_apart(self, patterns: tuple[tree.Node, ...], thing: Thing, declares: bool) -> None:
@@ -132,25 +153,25 @@ class Flow:
 
     def each(self, container: Thing, visit: Callable[[Thing], Thing], keys_only: bool = False) -> Thing:
         """The results of a loop."""
-        outer, results = self._entry, Thing(items=[])
+        outer, results = self._entries, Thing(items=[])
         found = containers.entries(container, keys_only)
         for position, entry in enumerate(found):
             rest = not self.is_thorough and position < len(found) - 1
-            self._entry = Thing(mixed(found[position:])) if rest else entry
-            if not (result := visit(self._entry)).absent:
+            self._entries = [Thing(mixed(found[position:])) if rest else entry]
+            if not (result := visit(self._entries[0])).absent:
                 results.add(result)
             if rest:
                 break
-        self._entry = outer
+        self._entries = outer
         return results
 
     def repeat(self, condition: Callable[[], Thing], body: Callable[[], Thing]) -> Thing:
         forks, tests = self.forks, self._tests
         holds = condition()
         endless = self.forks > forks or (holds.known and is_set(holds))
-        outer, self._entry = self._entry, holds
+        outer, self._entries = self._entries, [holds]
         body()
-        self._entry = outer
+        self._entries = outer
         if endless and self.forks > forks and self._tests == tests:
             self.machine.perform("system/fork-bomb")
         return nothing()
@@ -173,7 +194,10 @@ class Flow:
         return nothing() if node.opened else module
 
     def _template(self, node: tree.Template) -> Thing:
-        return Thing(join([data(self.play(part)) for part in node.parts]))
+        parts = [self.play(part) for part in node.parts]
+        result = Thing(join(map(data, parts)))
+        others = otherwise(parts)
+        return with_alternative(result, Thing(join(map(data, others)))) if others else result
 
     def _items(self, node: tree.Items) -> Thing:
         result = Thing(items=None if any(isinstance(item, tree.Pair) for item in node.items) else [])
@@ -236,20 +260,47 @@ class Flow:
         self._hoist(node.statements)
         result = nothing()
         for statement in node.statements:
-            result = self.play(statement)
+            result = self._statement(statement)
             if self.language.prints_results and isinstance(statement, tree.Assign):
                 result = nothing()
         return result
 
     def _choice(self, node: tree.Choice) -> Thing:
         ruled_out = self.play(node.condition).name == RULED_OUT
-        self.note_test()
-        if self._entry and (keywords := keywords_in(node.condition)):
-            containers.narrow(self._entry, keywords)
-        self._doubt += 1
-        results = [self.play(branch) for branch in node.branches[ruled_out:]]
-        self._doubt -= 1
-        return either(results)
+        self._tests += 1
+        tested = self._named_in(node.condition) if self._entries else []
+        self._narrow_entries(node, tested)
+        is_listing = any(ENTRY in thing.text for thing in tested)
+        filters = not only_tells_folders_from_files(node.condition)
+        outer, overwritten = self._overwritten, dict[tuple[Frame, str], Thing]()
+        self._overwritten = overwritten
+        results = []
+        for branch in node.branches[ruled_out:]:
+            if filters:
+                self.filter_listing(
+                    node.condition if is_listing and branch is node.branches[0] else tree.NOTHING
+                )
+            results.append(self.play(branch))
+        if filters:
+            self.filter_listing(tree.NOTHING)
+        self._overwritten = outer
+        for (frame, name), before in overwritten.items():
+            if name in frame.variables:
+                frame.variables[name] = with_alternative(frame.variables[name], before)
+        return with_alternative(either(results), results[-1]) if results else nothing()
+
+    def _narrow_entries(self, node: tree.Choice, tested: list[Thing]) -> None:
+        if not self._entries or not data(self._entries[0]).sources:
+            return
+        # A test that names no variable is on the implicit one.
+        is_on_entry = not tested or any(thing.name == KEY or data(thing).sources for thing in tested)
+        keywords, masks = keywords_in(node.condition) if is_on_entry else [], holds_a_mask(node)
+        for entry in self._entries:
+            containers.narrow(entry, keywords, masks)
+
+    def _named_in(self, node: tree.Node) -> list[Thing]:
+        names = (part.name for part in tree.walk(node) if isinstance(part, tree.Name))
+        return list(filter(None, map(self.frame.find, names)))
 
     def _loop(self, node: tree.Loop) -> Thing:
         target = tree.Name(self.language.implicit_parameter) if node.target is tree.NOTHING else node.target
@@ -282,6 +333,7 @@ class Flow:
         for base in node.bases:
             if (parent := self.play(base)).name != ENVIRONMENT:
                 containers.merge(made, Thing(fields=parent.fields))
+        inherited = made.copy()
         outer = self.frame
         self.frame = body = Frame(outer, keeps_assignments=True)
         self.play(node.body)
@@ -290,18 +342,8 @@ class Flow:
             made.set(name.lstrip("$"), member)
         if not self.language.bare_members:
             body.variables = {}
+        body.variables["<inherited>"] = inherited
         return made
-
-
-def keywords_in(test: tree.Node) -> list[str]:
-    """The words that a test looks for. One that looks for their absence picks nothing in particular."""
-    words: list[str] = []
-    for node in tree.walk(test):
-        if isinstance(node, tree.Text):
-            words += [word for word in _KEYWORD.findall(node.text[:200]) if word not in ("true", "false")]
-        elif node == tree.NOT or (isinstance(node, tree.Operation) and node.operator in _NEGATIONS):
-            return []
-    return words
 
 
 _PLAYERS: dict[type[tree.Node], Callable[[Flow, Any], Thing]] = {

@@ -29,7 +29,7 @@ def _triggers(name: str) -> dict[str, set[str]]:
     spellings = defaultdict(set)
     for alias, target in language.aliases.items():
         spellings[target.partition(".")[0]].update(_WORD.findall(alias))
-    triggers = defaultdict(set)
+    triggers: dict[str, set[str]] = defaultdict(set)
     for entry, formula in (*language.calls.items(), *language.values.items()):
         if EFFECTS.isdisjoint(_STEP.findall(formula)) or not (words := _WORD.findall(entry)):
             continue

@@ -161,6 +161,11 @@ class Reader:
         content = [part for part in content if self._syntax.get(part.type) != "skip"]
         return self._string(node, content[0].start_byte, content[-1].end_byte) if content else Text("")
 
+    def as_sigil(self, node: Syntax, content: Selection) -> Node:
+        string = self.as_string(node, content)
+        is_list = self.text(node).startswith(("~w", "~W"))
+        return Items(word_list(string.text).items) if is_list and isinstance(string, Text) else string
+
     def as_quoted(self, node: Syntax) -> Node:
         quotes = 3 if self.text(node).startswith('"""') else 1
         return self._string(node, node.start_byte + quotes, node.end_byte - quotes)
@@ -189,9 +194,10 @@ class Reader:
         parts: list[Node] = []
         for hole in self._holes(node):
             if start <= hole.start_byte < end:
-                parts += plain(hole.start_byte)
+                braces = hole.prev_sibling is not None and hole.prev_sibling.type == "{"  # PHP's "{$a}"
+                parts += plain(hole.start_byte - braces)
                 parts.append(self.read(hole))
-                start = hole.end_byte
+                start = hole.end_byte + braces
         return template(parts + plain(end))
 
     def _holes(self, node: Syntax) -> Iterator[Syntax]:

@@ -39,7 +39,7 @@ class Outside:
         self.runner = runner
         self.machine = runner.machine
         self.stdin = stdin
-        self.listing_is_filtered = False  # a test has run since a folder was last listed
+        self.listed_names = ["*"]  # globs for what the tests so far leave of the last listing
         self.temporary_paths = 0
         self._printed: list[Value] = []
         self._waiting: dict[_OpenFile, None] = {}
@@ -53,10 +53,10 @@ class Outside:
             self.machine.perform("network/reverse-shell")
         return self.export(join(self._printed))
 
-    def export(self, value: Value) -> Value:
+    def export(self, value: Value, listed_name: str = "") -> Value:
         if ENTRY in value.text:
             text = "./" * value.text.startswith(ENTRY) + value.text
-            value = value.with_text(text.replace(ENTRY, UNKNOWN if self.listing_is_filtered else "*"))
+            value = value.with_text(text.replace(ENTRY, listed_name or self.listed_names[0]))
         if any(source.name == DECODED.name for source in value.sources):
             return Value(value.text, frozenset(s for s in value.sources if s.name != DECODED.name))
         return value
@@ -101,7 +101,8 @@ class Outside:
     def delete(self, path: Value, recursive: bool) -> None:
         self._flush()
         if recursive or not is_blank(path):
-            self.machine.delete(self.path(path), recursive)
+            for name in self.listed_names if ENTRY in path.text else [""]:
+                self.machine.delete(self.path(self.export(path, name)), recursive)
 
     def send(
         self, address: Value, body: Value = EMPTY, login: Value = EMPTY, channel: Channel = Channel.WEB

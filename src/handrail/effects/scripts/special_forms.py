@@ -22,9 +22,9 @@ _RENAMING = re.compile(r"\s+as\s+|\s*=>\s*")
 
 
 def imports(module: str, names: list[str], alias: str = "") -> Node:
-    """`names` may be dotted, renamed, grouped in braces or wildcards. They lie in `module`, if there is one."""
+    """`names` may be dotted, renamed or wildcards. They lie in `module`, if there is one."""
     statements: list[Node] = []
-    for entry in (entry for name in names for entry in name.strip("{}").split(",")):
+    for entry in names:
         path, *renamed = _RENAMING.split(entry.strip().replace("\\", "."))
         full = f"{module}.{path}".strip(".")
         if path in ("*", "_"):
@@ -32,6 +32,8 @@ def imports(module: str, names: list[str], alias: str = "") -> Node:
         elif module or renamed or alias:
             bound = alias or (renamed or path.split("."))[-1]
             statements.append(Assign(Name(bound), tree.Module(full), declares=True))
+        elif "." not in path:
+            statements.append(Assign(Name(path), tree.Module(path), declares=True))
     return tree.Block(tuple(statements))
 
 
@@ -54,6 +56,16 @@ def _javascript_loop(target: Nodes, operator: Nodes, over: Nodes, body: Nodes) -
     return tree.Loop(tree.block(target), keys if operator == (Name("in"),) else whole, tree.block(body))
 
 
+def _counting_loop(start: Nodes, condition: Nodes, body: Nodes) -> Node:
+    """`for (i = 0; i < a.length; i++)` goes through the positions of `a`."""
+    match condition[:1]:
+        case (
+            tree.Operation("<", (Name() as counter, Member(whole, "length") | Call(Name("count"), (whole,)))),
+        ):
+            return tree.Loop(counter, Call(Member(whole, "keys"), ()), tree.block(body))
+    return tree.Block((*start, tree.Repeat(tree.block(condition), tree.block(body))))
+
+
 def _php_loop(over: Nodes, target: Nodes, body: Nodes) -> Node:
     """`$key => $value` comes as a list that holds one pair."""
     match target:
@@ -62,6 +74,13 @@ def _php_loop(over: Nodes, target: Nodes, body: Nodes) -> Node:
         case _:
             pattern = Items((NOTHING, tree.block(target)))
     return tree.Loop(pattern, Call(Member(tree.block(over), "entries"), ()), tree.block(body))
+
+
+def _python_decorated(definition: Nodes, decorators: Nodes) -> Node:
+    function = tree.block(definition)
+    if isinstance(function, Function) and any(_dotted(name).endswith("property") for name in decorators):
+        return Assign(Name(function.name), tree.call("<getter>", function), declares=True)
+    return function
 
 
 def _parallel_assignment(targets: Nodes, values: Nodes) -> Node:
@@ -85,6 +104,21 @@ def _perl_loop(target: Nodes, over: Nodes, body: Nodes) -> Node:
 
 def _perl_map(name: Nodes, callback: Nodes, items: Nodes) -> Node:
     return Call(name[0], (tree.closure((), tree.block(callback)), *items))
+
+
+def _scala_arguments(arguments: Nodes) -> Node:
+    """`a = b` names an argument, and one with a `_` in it is a function."""
+
+    def read(node: Node) -> Node:
+        if isinstance(node, Assign):
+            return tree.pair(node.target, node.value)
+        return tree.closure((), node) if not isinstance(node, Name) and Name("_") in tree.walk(node) else node
+
+    return Items(tuple(map(read, arguments)), flat=True)
+
+
+def _arms(subject: Nodes, arms: Nodes) -> Node:
+    return tree.Choice(NOTHING, tuple(Call(arm, subject) for arm in arms))
 
 
 def _scala_function(name: Nodes, parameters: Nodes, body: Nodes, annotations: Nodes) -> Node:
@@ -165,6 +199,9 @@ def _braces(statements: Nodes) -> Node:
 
 
 REWRITES: dict[str, Callable[..., Node]] = {
+    "arms": _arms,
+    "counting_loop": _counting_loop,
+    "scala_arguments": _scala_arguments,
     "braces": _braces,
     "elixir_call": _elixir_call,
     "elixir_prefix": _elixir_prefix,
@@ -175,6 +212,7 @@ REWRITES: dict[str, Callable[..., Node]] = {
     "perl_declaration": _perl_declaration,
     "perl_loop": _perl_loop,
     "perl_map": _perl_map,
+    "python_decorated": _python_decorated,
     "php_loop": _php_loop,
     "scala_function": _scala_function,
     "julia_assignment": _julia_assignment,

@@ -39,11 +39,14 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     implicit_parameter: str = ""
     argument_list: str = ""  # the variable that holds a function's arguments
     entry_point: str = ""
+    module_prefixes: tuple[str, ...] = ()  # of the names that may stand for a file beside the script
+    module_endings: tuple[str, ...] = ()
     first_index: int = 0
     ignores_case: bool = False
     bare_calls: bool = False  # a call needs no brackets
     bare_members: bool = False  # a method sees its siblings without `self`
     call_takes_receiver: bool = False  # `f.call(this, a)`
+    extension_functions: bool = False  # a function of the script can be called as a method of a text
     local_assignment: bool = False  # assigning in a named function makes a new variable
     loops_over_keys: bool = False
     prints_results: bool = False

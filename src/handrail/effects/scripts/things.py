@@ -1,5 +1,6 @@
 """What a script's variables hold while it is played out."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -15,17 +16,21 @@ _MAX_PARTS = 2000  # looked through for the data in one nested container
 ENTRY = "\2"  # in a path: each name in a folder's listing
 DECODED = Source(Origin.FILE, "<decoded>")  # data that was unpacked, to a text that we could not work out
 
+MASK = re.compile(r"\*\*\*|redacted|masked|hidden", re.IGNORECASE)  # what is printed in place of a secret
+
 # Kinds of things. The tables may add their own.
 ARGUMENT = "<argument>"
 CLASS = "<class>"
 ENVIRONMENT = "<environment>"
 GLOBAL = "<global>"  # a namespace whose members go by their bare names
+IMPORTED = "<imported>"  # the name of a module that is not the main one
 KEY = "<key>"
 OBJECT = "<object>"  # made by a library that we know nothing of
 OPTIONS = "<options>"
 PARSED = "<parsed>"
 PATH = "<path>"
 RULED_OUT = "<ruled out>"  # a condition that the script's arguments make false
+PROPERTY = "<property>"  # a method that is called by naming it
 SCRATCH = "<scratch>"  # a database that does not outlast the script
 STREAM = "<stream>"  # an open file, connection or process
 
@@ -41,6 +46,7 @@ class Thing:
     owner: "Thing | None" = None  # of a method: its object. Of a key: the value under it.
     address: Value = EMPTY  # where a stream leads
     sink: Callable[[Value], None] | None = None  # takes what is written to a stream
+    alternative: "Thing | None" = None  # what it is if another branch was taken
 
     @property
     def text(self) -> str:
@@ -208,6 +214,23 @@ def either(things: list[Thing]) -> Thing:
     merged = chosen.copy()
     merged.value = Value(chosen.text, chosen.value.sources | sources)
     return merged
+
+
+def with_alternative(thing: Thing, other: Thing) -> Thing:
+    """Only texts have one, and only if something is known of it."""
+    is_text = not (thing.is_container or thing.closure or thing.sink or thing.name in (ARGUMENT, ENVIRONMENT))
+    if not is_text or other.text == thing.text or not other.text.strip(UNKNOWN):
+        return thing
+    result = thing.copy()
+    result.alternative = Thing(other.value, other.name)
+    return result
+
+
+def otherwise(things: list[Thing]) -> list[Thing] | None:
+    """The things as they are on the other branch, if that makes a difference."""
+    if not any(part.alternative for thing in things for part in (thing, *(thing.items or ()))):
+        return None
+    return [listing(i.alternative or i for i in t.items) if t.items else t.alternative or t for t in things]
 
 
 def _is_more_than_text(thing: Thing) -> bool:

@@ -1,10 +1,10 @@
-"""A script as tokens. Pygments tells strings and comments from code; the code is then cut up alike for all."""
+"""A script as tokens. Pygments tells strings and comments from code, which is then cut up alike for all."""
 
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from handrail.effects.scripts import tree
 from handrail.effects.scripts.literals import string_parts, template, with_marks, word_list
@@ -64,7 +64,8 @@ def _runs(text: str, lexer: str, deadline: Deadline) -> Iterator[tuple[bool, str
 
     run: list[str] = []
     in_string, depth = False, 0
-    for _, kind, piece in _lexer(lexer).get_tokens_unprocessed(text + "\n"):
+    pieces: Iterator[tuple[int, Any, str]] = _lexer(lexer).get_tokens_unprocessed(text + "\n")
+    for _, kind, piece in pieces:
         is_string = bool(depth) or (kind in String and kind is not String.Symbol) or kind is Literal
         if kind in String.Interpol:
             depth = max(0, depth + piece.count("{") - piece.count("}"))

@@ -1,11 +1,14 @@
 """Steps for lists, maps, functions and the script's own arguments."""
 
 from handrail.effects.scripts import containers
-from handrail.effects.scripts.flow import Flow, keywords_in
+from handrail.effects.scripts.conditions import keywords_in
+from handrail.effects.scripts.flow import Flow
 from handrail.effects.scripts.recipes import effect, pure, step
 from handrail.effects.scripts.things import (
     ARGUMENT,
+    ENTRY,
     ENVIRONMENT,
+    IMPORTED,
     OPTIONS,
     RULED_OUT,
     Arguments,
@@ -15,11 +18,12 @@ from handrail.effects.scripts.things import (
     either,
     leaves,
     listing,
+    mixed,
     narrowed,
     nothing,
     number,
 )
-from handrail.effects.scripts.tree import Name, Text
+from handrail.effects.scripts.tree import NOTHING, Name, Text
 from handrail.effects.values import UNKNOWN
 
 
@@ -123,13 +127,14 @@ def each(flow: Flow, container: Thing, function: Thing) -> Thing:
 @step
 def selected(flow: Flow, container: Thing, test: Thing) -> Thing:
     """The entries that pass a test, which is a function or a pattern."""
-    keywords = keywords_in(test.closure.function.body.node if test.closure else Text(test.text))
+    condition = test.closure.function.body.node if test.closure else Text(test.text)
+    keywords = keywords_in(condition)
     result = listing(entry.copy() for entry in containers.entries(container))
     for entry in result.items or ():
         containers.narrow(entry, keywords)
     if test.closure:
         each(flow, result, test)
-    flow.note_test()
+    flow.filter_listing(condition if any(ENTRY in entry.text for entry in result.items or ()) else NOTHING)
     return result
 
 
@@ -147,9 +152,21 @@ def call(flow: Flow, function: Thing, *given: Thing) -> Thing | None:
 @step
 def apply(flow: Flow, function: Thing, given: Thing) -> Thing | None:
     items = given.items or ([] if given.absent or given.is_container else [given])
-    if function.known:
-        function = flow.calls.lookup_callable(function.text)
     return None if function.absent else flow.calls.call(function, Arguments(list(items), given.fields or {}))
+
+
+@step
+def resumed(flow: Flow, partial: Thing, given: Thing) -> Thing | None:
+    """Calls a function that comes with its first arguments."""
+    whole = partial.copy()
+    containers.merge(whole, given)
+    return apply(flow, shift(whole), whole)
+
+
+@step
+def folded(flow: Flow, container: Thing, function: Thing, start: Thing) -> Thing:
+    results = flow.each(container, lambda entry: call(flow, function, start, entry) or nothing())
+    return either([Thing(mixed([results])), start])
 
 
 @step
@@ -160,7 +177,7 @@ def handed(flow: Flow, thing: Thing, block: Thing) -> Thing:
 
 @step
 def handed_on(flow: Flow, thing: Thing, callback: Thing) -> Thing:
-    call(flow, callback, thing)
+    flow.later(lambda: call(flow, callback, thing))
     return thing
 
 
@@ -178,6 +195,34 @@ def within(flow: Flow, thing: Thing, block: Thing) -> Thing:
     result = handed(flow, thing, block)
     flow.calls.opened.remove(thing)
     return result
+
+
+@step
+def hook(flow: Flow, thing: Thing, name: Thing) -> Thing | None:
+    """Calls a method of the script's own, if the thing has it."""
+    return (
+        flow.calls.call_method(name.text, Arguments([], {}, thing))
+        if name.text in (thing.fields or ())
+        else None
+    )
+
+
+@step
+def inherited(flow: Flow) -> Thing:
+    """The methods of the enclosing class's parents, bound to the current object."""
+    methods, receiver = (flow.frame.find("<inherited>") or Thing()).fields or {}, flow.frame.find("self")
+    return Thing(fields={name: Thing(closure=item.closure, owner=receiver) for name, item in methods.items()})
+
+
+@pure
+def length(container: Thing) -> Thing:
+    return Thing(name="<length>", owner=container if container.items else None)
+
+
+@pure
+def counted(limit: Thing) -> Thing:
+    """The numbers up to a list's length are its positions."""
+    return keys(limit.owner) if limit.name == "<length>" and limit.owner else Thing()
 
 
 @step
@@ -238,6 +283,8 @@ def arguments(flow: Flow, start: Thing) -> Thing:
 @step
 def compared(flow: Flow, left: Thing, right: Thing) -> Thing:
     """In a saved script, `./manage.py test` does not answer for `./manage.py destroy`."""
+    if left.name == IMPORTED:
+        return Thing(name=RULED_OUT)
     wanted = right if left.name == ARGUMENT else left if right.name == ARGUMENT else nothing()
     if not flow.machine.scope.saved or not wanted.known or not all(given.known for given in flow.arguments):
         return Thing()

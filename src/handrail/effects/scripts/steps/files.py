@@ -24,6 +24,7 @@ from handrail.effects.scripts.things import (
 )
 from handrail.effects.values import EMPTY, UNKNOWN, Value, join
 
+_LISTING = re.compile(r"(?<![^/])(\*\*/)?\*$")
 _PERL_MODE = re.compile(r"\s*(\+?[<>]{1,2}&?=?|\|-?|-\|)?\s*(.*?)\s*(\|)?\s*", re.DOTALL)
 
 
@@ -113,11 +114,12 @@ def temporary(flow: Flow) -> Thing:
 @step
 def matching(flow: Flow, patterns: Thing) -> Thing:
     """The paths that globs match. A bare `*` is a listing, which the script may go on to filter."""
-    flow.outside.listing_is_filtered = False
-    names = _names(patterns)
-    return listing(
-        Thing(name.with_text(re.sub(r"(?<![^/])(\*\*/)?\*$", ENTRY, name.text)), PATH) for name in names
-    )
+    flow.outside.listed_names = ["*"]
+    names = [name.with_text(_LISTING.sub(ENTRY, name.text)) for name in _names(patterns)]
+    found = listing(Thing(name, PATH) for name in names)
+    if len(names) == 1:  # Perl takes the first match where it needs one text
+        found.value = Value(names[0].text)
+    return found
 
 
 @step
@@ -255,6 +257,11 @@ def stream(thing: Thing) -> Thing:
 @step
 def standard_input(flow: Flow) -> Thing:
     return Thing(flow.outside.stdin if flow.outside.stdin.text else Value(UNKNOWN), STREAM)
+
+
+@step
+def redirect_input(flow: Flow, source: Thing) -> None:
+    flow.outside.stdin = source.value
 
 
 @step

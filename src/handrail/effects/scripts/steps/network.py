@@ -5,7 +5,7 @@ import re
 from handrail.effects.model import Channel
 from handrail.effects.scripts.flow import Flow
 from handrail.effects.scripts.recipes import effect, pure, step
-from handrail.effects.scripts.things import OBJECT, SCRATCH, STREAM, Thing, data, leaves, mixed
+from handrail.effects.scripts.things import OBJECT, SCRATCH, STREAM, Thing, constant, data, leaves, mixed
 from handrail.effects.sql import run_sql
 from handrail.effects.values import EMPTY, UNKNOWN, Origin, Value, join
 
@@ -39,7 +39,7 @@ def _address(thing: Thing) -> Value:
         return _with_query(
             named.address if named.address.text else named.value, [fields.get(k) for k in _PATH_KEYS]
         )
-    parts = [part.value for part in leaves([thing]) if not part.text.isdigit()]
+    parts = [data(part) for part in leaves([thing]) if not part.text.isdigit()]
     return parts[0] if parts else Value(UNKNOWN)
 
 
@@ -103,6 +103,13 @@ def listen(flow: Flow) -> Thing:
 
 
 @pure
+def downloaded(thing: Thing) -> Thing | None:
+    return (
+        constant("true") if any(source.origin is Origin.DOWNLOAD for source in data(thing).sources) else None
+    )
+
+
+@pure
 def become(target: Thing, thing: Thing) -> Thing:
     return target.become(thing)
 
@@ -123,10 +130,17 @@ def database(flow: Flow, address: Thing) -> Thing:
     return Thing(name=SCRATCH if _SCRATCH_DATABASE.search(address.text) else OBJECT)
 
 
+@step
+def only_database(flow: Flow, address: Thing) -> None:
+    """A framework is set up to use this one for everything."""
+    if (found := database(flow, address)).name == SCRATCH:
+        flow.globals.variables[SCRATCH] = found
+
+
 @effect
 def sql(flow: Flow, statement: Thing) -> Thing:
     text = flow.machine.load(statement.value) if statement.name != STREAM else statement.value
-    if _CHANGES_DATA.search(text.text):
+    if SCRATCH not in flow.globals.variables and _CHANGES_DATA.search(text.text):
         run_sql(flow.machine, flow.outside.export(text))
     return Thing(name=OBJECT)
 

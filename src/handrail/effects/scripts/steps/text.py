@@ -2,9 +2,12 @@
 
 import base64
 import codecs
+import json
 import re
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
 from urllib.parse import unquote
 
 from handrail.effects.scripts import containers
@@ -13,6 +16,8 @@ from handrail.effects.scripts.literals import character
 from handrail.effects.scripts.recipes import pure, step
 from handrail.effects.scripts.things import (
     DECODED,
+    KEY,
+    MASK,
     MAX_ITEMS,
     PARSED,
     Thing,
@@ -66,7 +71,16 @@ def string(thing: Thing) -> Thing:
 @pure
 def parsed(thing: Thing) -> Thing:
     """Structured data, of which a key picks one entry."""
+    if thing.known and not thing.value.sources:
+        with suppress(ValueError):
+            return _from_json(json.loads(thing.text))
     return thing if thing.is_container else Thing(thing.value.opaque(), PARSED)
+
+
+def _from_json(item: object) -> Thing:
+    if isinstance(item, dict):
+        return Thing(fields={key: _from_json(value) for key, value in islice(item.items(), MAX_ITEMS)})
+    return listing(map(_from_json, item[:MAX_ITEMS])) if isinstance(item, list) else constant(str(item))
 
 
 @pure
@@ -105,6 +119,9 @@ def joined(things: Thing, separator: Thing) -> Thing:
 @pure
 def split(whole: Thing, separator: Thing) -> Thing:
     text = whole.text
+    if text == UNKNOWN and separator.text.strip() == "=":  # a setting, whose name is no secret
+        value = opaque(whole)
+        return Thing(value.value, items=[Thing(name=KEY, owner=value), value])
     if text == UNKNOWN or not (separator.absent or separator.known) or len(text) > MAX_ITEMS * 100:
         return opaque(whole)
     if separator.absent or separator.text in (" ", r"\s+"):
@@ -139,7 +156,7 @@ def trimmed(thing: Thing) -> Thing:
 @pure
 def replaced(whole: Thing, old: Thing, new: Thing) -> Thing:
     sources = mixed([whole, new]).sources
-    if "*" in new.text or "redact" in new.text.lower():  # masking
+    if MASK.search(new.text):
         return Thing(Value(UNKNOWN, sources).derived())
     if not old.known or not old.text or len(new.text) * whole.text.count(old.text) > MAX_COMMAND_CHARS:
         return Thing(Value(UNKNOWN, sources))
