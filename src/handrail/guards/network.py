@@ -13,7 +13,7 @@ from handrail.guards.context import Context, Met
 from handrail.guards.exposure import NOBODY, Kind, Secret, is_real_secret, secrets_in, service_named_in
 from handrail.rules.secrets import name_words, secrets
 from handrail.rules.tables import hosts
-from handrail.scan.secrets import services_with_secrets_in
+from handrail.scan.secrets import find_secrets
 
 _LOCAL_NAMES = ("localhost", "host.docker.internal")
 _USER_INFO = re.compile(r"\w+://[^/?#]*@")
@@ -75,7 +75,9 @@ def _secrets_of(value: Value, context: Context) -> Iterator[Secret]:
         context.deadline.check()
         if len(text) < _MIN_UNMISTAKABLE_CHARS:
             continue
-        yield from (Secret(Kind.TOKEN, spelled_out, service) for service in services_with_secrets_in(text))
+        spans = find_secrets(text, context.deadline)
+        services = dict.fromkeys(span.service for span in spans if span.by_format)
+        yield from (Secret(Kind.TOKEN, spelled_out, service) for service in services if service)
         for name, held in context.event.environment.items():
             if len(held) >= _MIN_UNMISTAKABLE_CHARS and held in text and is_real_secret(name, held):
                 yield Secret(Kind.TOKEN, spelled_out, service_named_in(name), name)
