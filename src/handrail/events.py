@@ -78,8 +78,12 @@ class Event(Struct, frozen=True, kw_only=True):
     host: str = ""
     session: str = ""
     call: ToolCall | None = None
+    arguments: Any = None  # the tool's input as the host gave it
+    output: tuple[str, ...] = ()  # the texts in the tool's result that the model would see
+    output_can_be_replaced: bool = True
     call_id: str = ""  # the same for every hook that sees one call
-    prompt: str = ""
+    prompt: str = ""  # as the user gave it; empty if the host or another agent wrote it
+    is_fork: bool = False  # for START: the session begins with another one's history
     changed_file: str = ""  # for CONFIG_CHANGE
     start_folder: str = ""  # where the agent was started, if the host says
     granted_folders: tuple[str, ...] = ()  # further folders that the user gave the agent

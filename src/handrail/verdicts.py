@@ -1,6 +1,8 @@
 """What guards find, and what Handrail answers."""
 
+from collections.abc import Mapping
 from enum import StrEnum
+from typing import Any
 
 from msgspec import Struct
 
@@ -31,3 +33,5 @@ class Verdict(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     user_note: str = ""  # shown to the user alone
     model_note: str = ""  # added to the model's context
+    arguments: Any = None  # the tool's whole input, if it is rewritten
+    output: Mapping[str, str] = {}  # each text in the tool's result that changes, and what it becomes

@@ -17,10 +17,15 @@ _TIGHTENING_LISTS = {
     ("paths", "credentials"),
     ("network", "blocked_hosts"),
     ("git", "protected_branches"),
+    ("injection", "watch"),
+    ("personal_data", "ask_servers"),
 }
 _LOOSE_TO_TIGHT: dict[Key, tuple[Any, ...]] = {
     ("preset",): get_args(Preset),
     ("git", "disposable_worktrees"): (True, False),
+    ("injection", "lockdown"): (False, True),
+    ("injection", "warn_on_input"): (False, True),
+    ("personal_data", "mode"): ("pass", "tokenize", "ask"),
 }
 _USER_ONLY = ("trust_env", "projects", "daemon")
 

@@ -34,6 +34,19 @@ class Git(Struct, frozen=True):
     disposable_worktrees: bool = False  # uncommitted work in linked worktrees may be discarded
 
 
+class Injection(Struct, frozen=True):
+    lockdown: bool = False  # one taint denies every call in its project, in every session
+    watch: tuple[str, ...] = ()  # parts of paths: further files that agents take instructions from
+    warn_on_input: bool = True
+
+
+class PersonalData(Struct, frozen=True):
+    mode: Literal["pass", "tokenize", "ask"] = "tokenize"  # for the MCP servers that no list names
+    pass_servers: tuple[str, ...] = ()
+    tokenize_servers: tuple[str, ...] = ()
+    ask_servers: tuple[str, ...] = ()
+
+
 class Projects(Struct, frozen=True):
     ignore_under: tuple[str, ...] = ()
     ask_first: bool = False
@@ -51,5 +64,7 @@ class Settings(Struct, frozen=True):
     paths: Paths = Paths()
     network: Network = Network()
     git: Git = Git()
+    injection: Injection = Injection()
+    personal_data: PersonalData = PersonalData()
     projects: Projects = Projects()
     daemon: Daemon = Daemon()

@@ -10,7 +10,7 @@ from handrail.events import Moment
 from handrail.hosts.grants import absolute_folders, agent_arguments, option_values
 from handrail.hosts.host import Host
 from handrail.hosts.payload import Caller, Payload
-from handrail.hosts.runner import Reply, block, permission
+from handrail.hosts.runner import Reply, block, output_in_place, permission
 from handrail.hosts.schemas import ClaudeSettings
 from handrail.hosts.settings_files import lookup_strings, value_at
 from handrail.verdicts import Verdict
@@ -73,6 +73,9 @@ class Claude(Host):
         is_built_in = isinstance(output, dict) and not payload.tool_name.startswith("mcp__")
         replacement = _without_text(output) if is_built_in else reason
         return block(reason) | {"hookSpecificOutput": {"updatedToolOutput": replacement}}
+
+    def replace_output(self, verdict: Verdict, payload: Payload) -> Reply:
+        return output_in_place(verdict, payload)
 
     def off_switches(self, settings: Any) -> Iterator[str]:
         if value_at(settings, "disableAllHooks") is True:

@@ -56,6 +56,13 @@ class Codex(Host):
     def stop_call(self, verdict: Verdict) -> Reply:
         return permission(Decision.DENY, verdict.reason)  # Codex runs a call that a hook asks about
 
+    def replace_input(self, arguments: Any) -> Reply:
+        # Codex takes a rewrite only with "allow", which skips neither its approvals nor its sandbox.
+        return {"permissionDecision": "allow", "updatedInput": arguments}
+
+    def replace_output(self, verdict: Verdict, payload: Payload) -> Reply:
+        return self.output_as_reason(verdict, payload)
+
     def off_switches(self, settings: Any) -> Iterator[str]:
         for feature in ("hooks", "codex_hooks"):  # the second is its earlier name
             if value_at(settings, "features", feature) is False:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from msgspec.structs import replace
+
 from handrail.events import Moment
 from handrail.hosts.grants import absolute_folders, agent_arguments, option_values
 from handrail.hosts.host import HOOK_TIMEOUT_SECONDS, Entry, Handler, Host, Obstacle
@@ -23,6 +25,7 @@ class Gemini(Host):
     project_file_name = "settings.json"
     shell_tool = "run_shell_command"
     allows_comments = True
+    replaces_failed_output = True
     trust_step = (
         "Gemini runs no hook in a folder that you have not trusted, though it still runs tools. "
         "Trust each project when `gemini` asks, or with /permissions."
@@ -53,6 +56,18 @@ class Gemini(Host):
 
     def stop_call(self, verdict: Verdict) -> Reply:
         return block(verdict.reason)  # a question would hang a headless run
+
+    def shown_texts(self, payload: Payload) -> Iterator[str]:
+        response = payload.tool_response
+        if isinstance(response, dict) and "llmContent" in response:  # the rest is for the user's screen
+            response = [response["llmContent"], value_at(response, "error", "message")]
+        return super().shown_texts(replace(payload, tool_response=response))
+
+    def replace_input(self, arguments: Any) -> Reply:
+        return {"tool_input": arguments}
+
+    def replace_output(self, verdict: Verdict, payload: Payload) -> Reply:
+        return self.output_as_reason(verdict, payload)
 
     def user_folder(self, home: Path, environment: Mapping[str, str]) -> Path:
         return Path(environment.get(self.folder_variable) or home).absolute() / ".gemini"

@@ -1,16 +1,18 @@
 """The hook protocol of any runner that sends Claude-style fields. The known hosts refine it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 from handrail.events import Event, Moment
 from handrail.hosts.payload import Caller, Payload
+from handrail.nested import map_texts, texts_in
 from handrail.verdicts import Decision, Verdict
 
 Reply = dict[str, Any]
 
+_DID_RUN = "Handrail: this call did run and must not be repeated. Its output follows, with parts replaced."
 _TAKES_CONTEXT = (Moment.START, Moment.PROMPT, Moment.BEFORE_TOOL, Moment.AFTER_TOOL, Moment.FAILED_TOOL)
 
 
@@ -26,13 +28,14 @@ class Runner:
     }
     reports_shell_folder = True
     checks_typed_input = True
+    replaces_failed_output = False
 
     def event(self, payload: Payload, caller: Caller, home: Path) -> Event:
         """The event without its tool call, which a broken payload may not yield."""
         cwd = payload.cwd or caller.cwd
         if not os.path.isabs(cwd):
             cwd = os.path.normpath(os.path.join(caller.cwd, cwd))
-        moment = self.moment(payload, caller)
+        moment, prompt = self.moment(payload, caller), payload.prompt or ""
         start_folder = self.start_folder(cwd, payload, caller)
         return Event(
             moment=moment,
@@ -41,7 +44,11 @@ class Runner:
             host=self.name,
             session=payload.session_id or "",
             call_id=self.call_id(payload),
-            prompt=payload.prompt or "",
+            arguments=payload.tool_input,
+            output=tuple(self.shown_texts(payload)),
+            output_can_be_replaced=moment is not Moment.FAILED_TOOL or self.replaces_failed_output,
+            prompt="" if payload.agent_id or prompt.startswith("<task-notification>") else prompt,
+            is_fork=payload.source == "fork",
             changed_file=payload.file_path or "",
             start_folder=start_folder,
             granted_folders=(
@@ -60,6 +67,9 @@ class Runner:
         named = (moment for moment, name in self.events.items() if name == payload.hook_event_name)
         # A tool call under a name that we do not know is still what its entry was installed for.
         return next(named, caller.moment if caller.moment and payload.tool_name else Moment.OTHER)
+
+    def shown_texts(self, payload: Payload) -> Iterator[str]:
+        return texts_in([_without_media(payload.tool_response), payload.error])
 
     def call_id(self, payload: Payload) -> str:
         # Codex shows a patch in a shell command twice, the second time under an id of its own.
@@ -80,9 +90,14 @@ class Runner:
         reply: Reply = {}
         if verdict.decision is not Decision.SILENT:
             reply = self.objection(verdict, moment, payload)
+        elif verdict.output:
+            reply = self.replace_output(verdict, payload)
+        if verdict.arguments is not None and verdict.decision is not Decision.DENY:
+            reply.setdefault("hookSpecificOutput", {}).update(self.replace_input(verdict.arguments))
         if verdict.user_note:
             reply["systemMessage"] = verdict.user_note
-        if verdict.model_note and moment in _TAKES_CONTEXT:
+        is_in_reason = verdict.output and "reason" in reply
+        if verdict.model_note and moment in _TAKES_CONTEXT and not is_in_reason:
             reply.setdefault("hookSpecificOutput", {})["additionalContext"] = verdict.model_note
         if "hookSpecificOutput" in reply:
             reply["hookSpecificOutput"]["hookEventName"] = self.events.get(moment, payload.hook_event_name)
@@ -104,6 +119,35 @@ class Runner:
 
     def withhold_output(self, reason: str, moment: Moment, payload: Payload) -> Reply:
         return block(reason)
+
+    def replace_input(self, arguments: Any) -> Reply:
+        return {"updatedInput": arguments}
+
+    def replace_output(self, verdict: Verdict, payload: Payload) -> Reply:
+        return self.output_as_reason(verdict, payload) | output_in_place(verdict, payload)
+
+    def output_as_reason(self, verdict: Verdict, payload: Payload) -> Reply:
+        """For hosts on which only a block keeps output from the model. They show it as an error."""
+        texts = dict.fromkeys(verdict.output.get(text, text) for text in self.shown_texts(payload))
+        return block("\n".join(filter(None, [_DID_RUN, verdict.model_note, *texts])))
+
+
+def output_in_place(verdict: Verdict, payload: Payload) -> Reply:
+    changed = map_texts(payload.tool_response, lambda text: verdict.output.get(text, text))
+    return {"hookSpecificOutput": {"updatedToolOutput": changed}}
+
+
+def _without_media(response: Any) -> Any:
+    """Without images and the like, and the fields that only say what kind of result this is."""
+    if isinstance(response, list):
+        return [_without_media(item) for item in response]
+    if not isinstance(response, dict):
+        return response
+    if response.get("isImage") is True or response.get("type") in ("image", "audio", "pdf"):
+        return None
+    is_block = response.get("type") in ("text", "create", "update", "resource")
+    unseen = ("inlineData", "originalFile", *["type"] * is_block, *["blob"] * ("uri" in response))
+    return {key: _without_media(item) for key, item in response.items() if key not in unseen}
 
 
 def block(reason: str) -> Reply:

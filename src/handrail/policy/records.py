@@ -28,6 +28,7 @@ OBSERVED = Shelf("observed", Observation, limit=1000, lifetime=30 * _DAY)
 
 # By agent session. Paths are JSON-quoted, since a file's name need not be valid Unicode.
 _STAGED = Shelf("staged", dict[str, str], limit=200, lifetime=7 * _DAY)
+TOKENS = Shelf("tokens", str, limit=20_000, lifetime=7 * _DAY)  # personal data, by its token's id
 _TOLD = Shelf("told", bool, limit=1000, lifetime=30 * _DAY)
 
 
@@ -42,9 +43,13 @@ def record_observation(store: ForgivingStore, decision: Decision, findings: Sequ
     store.put(OBSERVED, os.urandom(8).hex(), Observation(time.time(), decision, rules))
 
 
+def was_told(store: ForgivingStore, topic: str) -> bool:
+    return bool(store.get(_TOLD, topic))
+
+
 def is_news(store: ForgivingStore, topic: str) -> bool:
     """True the first time that a topic comes up."""
-    if store.get(_TOLD, topic):
+    if was_told(store, topic):
         return False
     store.put(_TOLD, topic, True)
     return True

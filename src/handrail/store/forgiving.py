@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from handrail.store.database import StoreError
@@ -36,6 +36,13 @@ class ForgivingStore:
 
     def put(self, shelf: Shelf[T], key: str, record: T | None) -> None:
         self.update(shelf, key, lambda _: record)
+
+    def put_many(self, shelf: Shelf[T], records: Mapping[str, T]) -> None:
+        try:
+            self._attempt(lambda: self.strict.put_many(shelf, records))
+        except StoreError:
+            for key, record in records.items():
+                self.put(shelf, key, record)
 
     def update(self, shelf: Shelf[T], key: str, change: Callable[[T | None], T | None]) -> None:
         place = (shelf.name, key)

@@ -3,7 +3,7 @@
 import math
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -87,6 +87,18 @@ class Store:
             return record
 
         return self.database.write(apply)
+
+    def put_many(self, shelf: Shelf[T], records: Mapping[str, T]) -> None:
+        def apply(connection: sqlite3.Connection) -> None:
+            expires = time.time() + shelf.lifetime
+            rows = [
+                (shelf.name, _encode_key(key), msgspec.json.encode(record), expires)
+                for key, record in records.items()
+            ]
+            connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+            connection.execute(_TRIM, (shelf.name, shelf.limit))
+
+        self.database.write(apply)
 
     def last_fired(self) -> dict[str, float]:
         """When each host's hook last reached the engine, in seconds since the epoch."""
