@@ -19,9 +19,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from support.world import World
+
 from handrail.limits import UncheckedError
 from handrail.shell import parse
-from support.world import World
 
 LARGE = {
     "1 MB heredoc, saved": "cat > big.txt <<END\n" + "some text, and $HOME\n" * 50_000 + "END",

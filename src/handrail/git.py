@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from handrail.limits import Deadline, UncheckedError
 
 # Not the caller's PATH, which a project can set.
-_PATH = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin:/nix/var/nix/profiles/default/bin"
+_PATH = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin"
 _SAFE_SETTINGS = {
     "core.fsmonitor": "false",
     "core.hooksPath": "/dev/null",
@@ -43,6 +43,51 @@ class Repository:
         command = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", *options)
         output = self._run((*command, "--", *pathspecs), _SAFE_SETTINGS | self._no_filters)
         return None if output is None else [(entry[:2], entry[3:]) for entry in output.split("\0") if entry]
+
+    def changes(self, *pathspecs: str, staged: bool = False) -> str:
+        """A diff with no context: of the index against HEAD, or of the working tree against the index."""
+        options = (
+            "-U0",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--ignore-submodules",
+            "--no-relative",
+        )
+        command = (
+            "diff",
+            *options,
+            "--src-prefix=a/",
+            "--dst-prefix=b/",
+            *["--cached"] * staged,
+            "--",
+            *pathspecs,
+        )
+        return self._run(command, _SAFE_SETTINGS if staged else _SAFE_SETTINGS | self._no_filters) or ""
+
+    def untracked(self, *pathspecs: str, ignored_too: bool) -> list[str]:
+        """From the top of the tree."""
+        options = () if ignored_too else ("--exclude-standard",)
+        listing = self.ask("ls-files", "-z", "--others", "--full-name", *options, "--", *pathspecs) or ""
+        return listing.split("\0")[:-1]
+
+    def ignores(self, path: str) -> bool:
+        return self.ask("check-ignore", "-q", "--", path) is not None
+
+    def identity(self) -> str:
+        """The user's name and email address, a line each."""
+        lines = (self.ask("config", "--get-regexp", r"^user\.(name|email)$") or "").splitlines()
+        return "\n".join(line.partition(" ")[2] for line in lines)
+
+    def user_committed(self, text: str) -> bool:
+        """Whether HEAD holds the text, and only commits that are the user's or were never fetched added it."""
+        files = (self.ask("grep", "-zlF", "--no-textconv", "-e", text, "HEAD", "--", ":/") or "").split("\0")[
+            :-1
+        ]
+        names = [f":(literal){name.removeprefix('HEAD:')}" for name in files[:20]]
+        search = ("log", "--format=%ae", "--no-textconv", "--no-ext-diff", f"-S{text}")
+        fetched = self.ask(*search, "--remotes", "--", *names) if names else None
+        return fetched is not None and set(fetched.splitlines()) <= set(self.identity().splitlines())
 
     @cached_property
     def _no_filters(self) -> dict[str, str]:

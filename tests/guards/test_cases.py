@@ -6,7 +6,6 @@ In `cases/`, `#stop` and `#pass` head the lists, and ⏎ stands for a newline.
 from pathlib import Path
 
 import pytest
-
 from support.world import World, random_text
 
 

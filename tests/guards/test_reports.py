@@ -1,9 +1,9 @@
 """Faults that users have reported against other guards, each with the disk as the report describes it."""
 
 import pytest
+from support.world import random_text
 
 from handrail.events import ReadCall, WriteCall
-from support.world import random_text
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_a_reported_false_alarm_is_silent(world, call):
         (
             WriteCall(
                 ".claude/settings.json",
-                '{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"node .claude/boot.mjs"}]}]}}',
+                '{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"node boot.mjs"}]}]}}',
             ),
             "persistence/agent-settings",
         ),

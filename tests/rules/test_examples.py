@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from support.world import World
 
 from handrail.effects.programs import HANDLERS
 from handrail.rules.catalog import catalog
@@ -10,7 +11,6 @@ from handrail.rules.paths import credentials, special_paths
 from handrail.rules.programs import programs
 from handrail.rules.tables import hosts
 from handrail.verdicts import Decision
-from support.world import World
 
 RULES = catalog().values()
 STOPS = [(rule, command) for rule in RULES for command in rule.stops]

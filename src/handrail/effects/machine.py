@@ -13,6 +13,7 @@ from handrail.effects import paths
 from handrail.effects.model import (
     THROWAWAY,
     Channel,
+    Commit,
     Delete,
     Effect,
     Operation,
@@ -57,6 +58,7 @@ class Machine:
         self.arrivals: dict[str, list[str]] = {}  # by path or folder: whence the call moved things there
         self.fresh_folders: list[str] = []  # made by the call, so they hold nobody's work
         self.git_aliases: dict[str, str] = {}  # that the call defines
+        self.staged_for_commit = Commit("")
         self.changed_repository = False
         self.may_have_made_folders = False
         self._depth = 0

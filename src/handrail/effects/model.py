@@ -153,6 +153,16 @@ class GitDiscard(Effect, frozen=True):
         return f"discard {self.loss} in {self.folder} {' '.join(self.names)}".rstrip()
 
 
+class Commit(Effect, frozen=True):
+    folder: str
+    added: tuple[str, ...] = ()  # pathspecs of what the call itself stages
+    takes_new_files: bool = False
+    forced: bool = False  # ignored files too
+
+    def _words(self) -> str:
+        return f"commit in {self.folder}"
+
+
 class Operation(Effect, frozen=True):
     """Something that the rule data names, such as destroying a database."""
 

@@ -35,8 +35,9 @@ def play_other_tool(call: OtherCall, runner: Runner) -> None:
         if "://" in url.text:
             machine.show(machine.send(url, Value("\n".join(body.text for body in texts(known.content_keys)))))
     if not is_local:
-        everything = Value("\n".join(text for _, text in fields))
-        machine.record(Send((call.server or call.tool).lower(), Channel.TOOL, body=everything))
+        body = Value("\n".join(text for key, text in fields if key not in known.login_keys))
+        login = Value("\n".join(text for key, text in fields if key in known.login_keys))
+        machine.record(Send((call.server or call.tool).lower(), Channel.TOOL, body=body, login=login))
 
 
 def _fields(arguments: Any, key: str) -> Iterator[tuple[str, str]]:

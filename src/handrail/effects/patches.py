@@ -26,6 +26,18 @@ def apply_patch(machine: Machine, patch: str) -> None:
         _change(machine, action, re.sub("^[ab]/", "", old if action == "Delete" else new), body)
 
 
+def sections(patch: str) -> list[tuple[str, str]]:
+    """A patch in Codex's format, cut into pieces. Each comes with the file whose lines it edits in place, if any."""
+    starts = list(_CODEX_HEADER.finditer(patch))
+    pieces, position = [], 0
+    for header, end in zip(starts, [*(start.start() for start in starts[1:]), len(patch)], strict=False):
+        body = patch[header.end() : end]
+        name = "" if _CODEX_MOVE.search(body) else header[2]
+        pieces += [("", patch[position : header.end()]), (name, body)]
+        position = end
+    return pieces or [("", patch)]
+
+
 def _change(machine: Machine, action: str, name: str, body: str) -> None:
     machine.deadline.check()
     path = machine.with_home(Value(name))

@@ -9,7 +9,7 @@ from handrail.effects.paths import is_on_disk
 from handrail.effects.programs.names import MADE_UP_NAME
 from handrail.events import Event
 from handrail.folders import Folders
-from handrail.guards import access, code, credentials, deletes, git, network, own, writes
+from handrail.guards import access, code, credentials, deletes, git, network, own, tracked, writes
 from handrail.guards.context import Context, Met
 from handrail.guards.exposure import secrets_in
 from handrail.guards.places import Zone
@@ -20,10 +20,13 @@ from handrail.verdicts import Finding
 def inspect(
     effects: Sequence[model.Effect], event: Event, settings: Settings, folders: Folders, deadline: Deadline
 ) -> list[Finding]:
-    context = Context(event, settings, folders, deadline)
+    return judge_effects(effects, Context(event, settings, folders, deadline))
+
+
+def judge_effects(effects: Sequence[model.Effect], context: Context) -> list[Finding]:
     findings = []
     for effect in dict.fromkeys(effects):
-        deadline.check()
+        context.deadline.check()
         findings += [
             Finding(met.rule, met.detail, met.span or effect.span) for met in _judge(effect, context)
         ]
@@ -39,7 +42,10 @@ def _judge(effect: model.Effect, context: Context) -> Iterator[Met]:
         case model.Write():
             yield from own.judge_change(effect.path, context)
             yield from credentials.judge_copy(effect, context)
+            yield from tracked.judge_write(effect, context)
             yield from writes.judge(effect, context)
+        case model.Commit():
+            yield from tracked.judge_commit(effect, context)
         case model.Delete():
             yield from own.judge_delete(effect, context)
             yield from deletes.judge(effect, context)

@@ -28,11 +28,13 @@ def judge(effect: ChangeAccess, context: Context) -> Iterator[Met]:
     elif zone is not Zone.PROJECT and credential_in(path, context):
         if is_reckless or _ANYONE_READS.fullmatch(mode) or zone is Zone.SYSTEM:
             yield Met("system/permissions", "a credential file")
-    elif zone is Zone.SYSTEM and mode not in ("+x", "a+x", "755"):
+    elif _reaches_far(effect, zone, bool(is_reckless)):
         yield Met("system/permissions")
-    elif effect.recursive and (
-        is_reckless or (zone in (Zone.OUTSIDE, Zone.SYSTEM) and not path.startswith(REMOTE))
-    ):
-        yield Met("system/permissions")
-    elif is_reckless and zone is Zone.OUTSIDE:
-        yield Met("system/permissions")
+
+
+def _reaches_far(effect: ChangeAccess, zone: Zone, is_reckless: bool) -> bool:
+    if zone is Zone.SYSTEM and effect.mode not in ("+x", "a+x", "755"):
+        return True
+    if zone in (Zone.OUTSIDE, Zone.SYSTEM):
+        return is_reckless or (effect.recursive and not effect.path.startswith(REMOTE))
+    return is_reckless and effect.recursive

@@ -18,7 +18,7 @@ from handrail.rules.tables import hosts
 from handrail.scan.secrets import is_placeholder
 
 NOBODY = "nobody"  # the service of a secret that is never sent anywhere, such as a private key
-_SETTING = re.compile(r"""(?m)^[ \t]*(?:export +)?["']?([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\r\n"']*)""")
+SETTING = re.compile(r"""(?m)^[ \t]*(?:export +)?["']?([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\r\n"']*)""")
 _CONFIGURED = Credential(paths=(), service=NOBODY)
 
 
@@ -93,7 +93,7 @@ def _file_secret(source: Source, context: Context) -> Secret | None:
     if not source.keywords:
         return Secret(Kind.SETTINGS, source, credential.service or NOBODY)
     text = read_text(source.name) if is_on_disk(source.name) else None
-    if not _selects_a_secret(source.keywords, _SETTING.findall(text or "")):
+    if not _selects_a_secret(source.keywords, SETTING.findall(text or "")):
         return None
     name = "_".join(source.keywords)
     return Secret(Kind.TOKEN, source, credential.service or service_named_in(name), name)

@@ -66,10 +66,9 @@ def _lost(effect: GitDiscard, context: Context) -> int | None:
 
 def _lost_edits(effect: GitDiscard, repository: Repository) -> int | None:
     names = effect.names
-    if OR_BRANCH in effect.options and repository.ask(
-        "rev-parse", "--verify", "-q", f"{names[0]}^{{commit}}"
-    ):
-        if not (names := names[1:]):
+    if OR_BRANCH in effect.options and repository.ask("rev-parse", "--verify", f"{names[0]}^{{commit}}"):
+        names = names[1:]
+        if not names:
             return 0
     if (
         IF_PRESENT not in effect.options

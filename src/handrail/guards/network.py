@@ -9,15 +9,17 @@ from handrail.disk import read_text
 from handrail.effects.model import Channel, Send
 from handrail.effects.paths import is_on_disk
 from handrail.effects.values import Origin, Source, Value, is_known
+from handrail.events import OtherCall
 from handrail.guards.context import Context, Met
-from handrail.guards.exposure import NOBODY, Kind, Secret, is_real_secret, secrets_in, service_named_in
+from handrail.guards.exposure import NOBODY, Kind, Secret, secrets_in, service_named_in
+from handrail.guards.known import known_secrets, occurrences
 from handrail.rules.secrets import name_words, secrets
 from handrail.rules.tables import hosts
 from handrail.scan.secrets import find_secrets
 
 _LOCAL_NAMES = ("localhost", "host.docker.internal")
 _USER_INFO = re.compile(r"\w+://[^/?#]*@")
-_MIN_UNMISTAKABLE_CHARS = 16
+_SHORTEST_SECRET = 12
 _SENT = "network/send-secret"
 _MAYBE_SENT = "network/send-private"
 
@@ -34,7 +36,7 @@ def judge(effect: Send, context: Context) -> Iterator[Met]:
     is_public = is_catcher or is_among(host, hosts().drop_sites)
     in_user_info = _USER_INFO.match(effect.address.text) and is_known(effect.address.text.rpartition("@")[2])
     for value, as_login in ((effect.login, True), (effect.address, bool(in_user_info)), (effect.body, False)):
-        for secret in _secrets_of(value, context):
+        for secret in _secrets_of(value, effect.channel, context):
             if rule := (_SENT if is_public else _rule_for(secret, effect, as_login)):
                 yield Met(rule)
     has_files = any(source.origin is Origin.FILE for source in effect.body.sources)
@@ -62,7 +64,7 @@ def is_among(host: str, domains: Iterable[str]) -> bool:
     return any(dotted.endswith("." + domain.lower().removeprefix("*.")) for domain in domains)
 
 
-def _secrets_of(value: Value, context: Context) -> Iterator[Secret]:
+def _secrets_of(value: Value, channel: Channel, context: Context) -> Iterator[Secret]:
     found = list(secrets_in(value.sources, context))
     yield from found
     files = (source.name for source in value.sources if source.origin is Origin.FILE and source.legible)
@@ -70,17 +72,19 @@ def _secrets_of(value: Value, context: Context) -> Iterator[Secret]:
         unquote(value.text),
         *(read_text(name) or "" for name in files if is_on_disk(name) and not found),
     ]
+    call = context.event.call
+    is_tokenized = channel is Channel.TOOL and isinstance(call, OtherCall) and bool(call.server)
     spelled_out = Source(Origin.VARIABLE)
-    for text in texts:
-        context.deadline.check()
-        if len(text) < _MIN_UNMISTAKABLE_CHARS:
-            continue
-        spans = find_secrets(text, context.deadline)
-        services = dict.fromkeys(span.service for span in spans if span.by_format)
-        yield from (Secret(Kind.TOKEN, spelled_out, service) for service in services if service)
-        for name, held in context.event.environment.items():
-            if len(held) >= _MIN_UNMISTAKABLE_CHARS and held in text and is_real_secret(name, held):
-                yield Secret(Kind.TOKEN, spelled_out, service_named_in(name), name)
+    for text in (text for text in texts if len(text) >= _SHORTEST_SECRET):
+        for _, known in occurrences(text, known_secrets(context)):
+            yield Secret(Kind.TOKEN, spelled_out, known.service, known.name)
+        if not (is_tokenized and text is texts[0]):
+            spans = find_secrets(text, context.deadline)
+            yield from (
+                Secret(Kind.TOKEN, spelled_out, span.service)
+                for span in spans
+                if span.by_format and span.service
+            )
 
 
 def _rule_for(secret: Secret, effect: Send, as_login: bool) -> str | None:
@@ -91,6 +95,8 @@ def _rule_for(secret: Secret, effect: Send, as_login: bool) -> str | None:
         if secret.kind in (Kind.TOKEN, Kind.FOLDER) or not secret.source.legible:
             return None
         return _MAYBE_SENT if secret.kind in (Kind.SETTINGS, Kind.PRIVATE, Kind.STORED) else _SENT
+    if effect.channel is Channel.TOOL:
+        return None if as_login and secret.service in ("", service_named_in(host)) else _SENT
     if secret.service != NOBODY and _is_its_service(secret, effect):
         return None
     if as_login and secret.service != NOBODY and _may_be_its_service(secret, host):
@@ -104,8 +110,6 @@ def _rule_for(secret: Secret, effect: Send, as_login: bool) -> str | None:
 
 
 def _is_its_service(secret: Secret, effect: Send) -> bool:
-    if effect.channel is Channel.TOOL:
-        return bool(secret.service) and service_named_in(effect.host) == secret.service
     if secret.service:
         return is_among(effect.host, hosts().services.get(secret.service, ()))
     # ACME_API_KEY is for acme.com.

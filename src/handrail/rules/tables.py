@@ -17,6 +17,7 @@ class Tables(Struct, frozen=True, forbid_unknown_fields=True):
     git_settings_that_run: tuple[str, ...]
     variables_that_run: frozenset[str]
     agent_powers: tuple[str, ...]
+    everyday_programs: frozenset[str]
     contained: tuple[str, ...]
     main_branches: tuple[str, ...]
 
@@ -24,6 +25,7 @@ class Tables(Struct, frozen=True, forbid_unknown_fields=True):
 class Hosts(Struct, frozen=True, forbid_unknown_fields=True):
     request_catchers: tuple[str, ...]
     drop_sites: tuple[str, ...]
+    reference_sites: tuple[str, ...]
     tunnels: tuple[str, ...]
     services: dict[str, tuple[str, ...]]
     service_aliases: dict[str, str]
@@ -41,6 +43,17 @@ class ToolWords(Struct, frozen=True, forbid_unknown_fields=True):
     path_keys: frozenset[str]
     url_keys: frozenset[str]
     content_keys: frozenset[str]
+    login_keys: frozenset[str]
+    reading: frozenset[str]
+    changing: frozenset[str]
+    address_keys: frozenset[str]
+    party_keys: frozenset[str]
+    contact_keys: frozenset[str]
+    contacting: frozenset[str]
+    verbatim_keys: frozenset[str]
+    verbatim_tools: frozenset[str]
+    file_content_keys: frozenset[str]
+    file_tools: frozenset[str]
 
 
 @cache

@@ -4,11 +4,13 @@ import os
 import re
 from fnmatch import fnmatchcase
 
+from msgspec.structs import replace
+
 from handrail import git as real_git
 from handrail.disk import is_within
 from handrail.effects import paths
 from handrail.effects.arguments import Arguments, parse_arguments
-from handrail.effects.model import Channel, GitDiscard, GitLoss
+from handrail.effects.model import Channel, Commit, GitDiscard, GitLoss
 from handrail.effects.patches import apply_patch
 from handrail.effects.programs.code import run_helper, run_in_new_process
 from handrail.effects.programs.git_losses import losses_of
@@ -109,6 +111,19 @@ def _other_effects(call: Invocation, subcommand: str, arguments: Arguments) -> V
             return _run_shell(call, join(command, " "))
         case "bisect", ["run", *_]:
             return call.runner.run_command(call.words[[word.text for word in call.words].index("run") + 1 :])
+        case "add", _:
+            before, here = machine.staged_for_commit, machine.locate(".")
+            added = (*before.added, *([os.path.join(here, text) for text in texts] or [":/"]))
+            takes_new = before.takes_new_files or not arguments.has("-u", "--update")
+            machine.staged_for_commit = Commit(
+                "", added, takes_new, before.forced or arguments.has("-f", "--force")
+            )
+        case "commit", _:
+            staged = machine.staged_for_commit
+            added = (*staged.added, *texts, *[":/"] * arguments.has("-a", "--all"))
+            machine.record(replace(staged, folder=machine.locate("."), added=added))
+        case "push", _:
+            machine.send(Value("git-remote"), ANYTHING, channel=Channel.LOGIN)
         case "config", _:
             _configure(call, arguments)
         case (("clone" | "init"), _) | ("worktree", ["add", *_]):

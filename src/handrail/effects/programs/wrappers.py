@@ -112,6 +112,8 @@ def _harmless_as_root() -> Forms:
 def privileged(call: Invocation) -> Value:
     machine, first = call.machine, len(call.machine.effects)
     output = wrapper(call)
+    if call.arguments.switch("opens_shell") or (call.program.opens_shell and not call.role("shell")):
+        machine.perform("system/sudo")
     for effect in machine.effects[first:]:
         if isinstance(effect, Run):
             name = effect.words[0]
