@@ -30,6 +30,13 @@ LOOSENS = [
     "projects.ignore_under = ['/']",
     "projects.ask_first = true",
     "daemon.idle_timeout = 1",
+    "models.mode = 'full'",
+    "models.custom = ['a/b']",
+    "models.threshold = 1",
+    "models.thresholds = { 'a/b' = 1 }",
+    "models.instruction_file_threshold = 1",
+    "models.token_command = 'x'",
+    "models.token_file = 'x'",
 ]
 
 

@@ -27,7 +27,7 @@ _LOOSE_TO_TIGHT: dict[Key, tuple[Any, ...]] = {
     ("injection", "warn_on_input"): (False, True),
     ("personal_data", "mode"): ("pass", "tokenize", "ask"),
 }
-_USER_ONLY = ("trust_env", "projects", "daemon")
+_USER_ONLY = ("trust_env", "projects", "daemon", "models")
 
 
 def to_settings(values: Values) -> Settings:

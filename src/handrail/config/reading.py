@@ -5,14 +5,14 @@ import re
 import stat
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Struct
 
 from handrail.config.decisions import whole_category
 from handrail.config.patterns import compile_pattern
-from handrail.config.settings import Preset, Settings
+from handrail.config.settings import Probability, Settings
 from handrail.printable import printable
 from handrail.rules.catalog import catalog
 from handrail.verdicts import Decision
@@ -143,13 +143,22 @@ def _fault(key: Key, entry: str) -> str:
         return "it holds a control character"
     elif key == ("projects", "ignore_under") and not entry.startswith(("/", "~/")) and entry != "~":
         return "it must start with / or ~/"
+    elif key == ("models", "custom") and not re.fullmatch(r"~?/.*|\w[\w.-]*(?:/\w[\w.-]*)?", entry):
+        return "it must be a repository such as owner/name, or a folder that starts with / or ~/"
     return ""
 
 
 def _expected(kind: Any) -> str:
-    if choices := {Decision: tuple(Decision), Preset: get_args(Preset)}.get(kind):
+    if kind is Decision or get_origin(kind) is Literal:
+        choices = get_args(kind) or tuple(Decision)
         return "one of " + ", ".join(f'"{choice}"' for choice in choices)
-    return {bool: "true or false", tuple[str, ...]: "a list of strings"}.get(kind, "a number above 0")
+    return {
+        bool: "true or false",
+        str: "a string",
+        tuple[str, ...]: "a list of strings",
+        Probability: "a number from 0 to 1",
+        dict[str, Probability]: "a table of numbers from 0 to 1, with each name in quotes",
+    }.get(kind, "a number above 0")
 
 
 def _explain(key: Key, entry: str, fault: str, text: str) -> Problem:

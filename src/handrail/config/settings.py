@@ -8,6 +8,9 @@ from handrail.verdicts import Decision
 
 Preset = Literal["observe", "default", "strict"]
 
+ScanMode = Literal["fast", "full", "custom"]
+Probability = Annotated[float, Meta(ge=0, le=1)]
+
 
 class Commands(Struct, frozen=True):
     """The user's own regular expressions, matched against each command that a call would run."""
@@ -52,6 +55,18 @@ class Projects(Struct, frozen=True):
     ask_first: bool = False
 
 
+class Models(Struct, frozen=True):
+    """Classifiers that give a second opinion, beside the bundled one."""
+
+    mode: ScanMode = "fast"
+    custom: tuple[str, ...] = ()  # hub repositories, or folders
+    threshold: Probability = 0.7
+    thresholds: dict[str, Probability] = field(default_factory=dict)  # by model, in place of `threshold`
+    instruction_file_threshold: Probability = 0.9  # the least that holds in instruction files
+    token_command: str = ""
+    token_file: str = ""
+
+
 class Daemon(Struct, frozen=True):
     idle_timeout: Annotated[float, Meta(gt=0)] = 1800
 
@@ -68,3 +83,4 @@ class Settings(Struct, frozen=True):
     personal_data: PersonalData = PersonalData()
     projects: Projects = Projects()
     daemon: Daemon = Daemon()
+    models: Models = field(default_factory=Models)

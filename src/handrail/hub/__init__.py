@@ -1,0 +1,1 @@
+"""Classifiers from a model hub or a folder, as a second opinion. Only `pulling` uses the network."""
