@@ -57,7 +57,7 @@ def _powers(text: str, path: str) -> set[str]:
     """The settings that start a command or lift a safeguard, each as `key.key=value`."""
     try:
         lines = set(
-            _flatten(tomllib.loads(text) if path.endswith(".toml") else json.loads(blank_comments(text)), "")
+            flatten(tomllib.loads(text) if path.endswith(".toml") else json.loads(blank_comments(text)), "")
         )
     except (ValueError, RecursionError):  # a piece of a file
         lines = {re.sub(r'\s*"?(\w+)"?\s*[:=]\s*"?', r".\1=", line) for line in text.splitlines()}
@@ -66,12 +66,12 @@ def _powers(text: str, path: str) -> set[str]:
     return {line for line in lines if powers.search(line) and not (is_editor and ".command=" in line)}
 
 
-def _flatten(value: object, key: str) -> Iterator[str]:
+def flatten(value: object, key: str) -> Iterator[str]:
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _flatten(item, f"{key}.{name}")
+            yield from flatten(item, f"{key}.{name}")
     elif isinstance(value, list):
         for item in value:
-            yield from _flatten(item, key)
+            yield from flatten(item, key)
     else:
         yield f"{key}={value}"
