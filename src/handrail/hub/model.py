@@ -36,9 +36,7 @@ class Model:
             # RoBERTa and its like keep two positions for padding.
             length = min(_MAX_TOKENS, config.get("max_position_embeddings", _MAX_TOKENS + 2) - 2)
             reading = tokenizer_file
-            self._tokenizer = Tokenizer.from_file(tokenizer_file)
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(length)
+            self._tokenizer = _tokenizer(tokenizer_file, length)
             reading = weights_file
             self._logits = (
                 _onnx(weights_file) if weights_file.endswith(".onnx") else Deberta(config, weights_file)
@@ -89,6 +87,15 @@ def _harmless_labels(config: dict[str, Any]) -> list[int]:
     if not 0 < len(harmless) < len(labels):
         raise ModelError("its labels do not tell harmless text from attacks; name the harmless one SAFE")
     return harmless
+
+
+def _tokenizer(file: str, length: int) -> Any:
+    truncation = {"direction": "Right", "max_length": length, "strategy": "LongestFirst", "stride": 0}
+    description = json.loads(Path(file).read_bytes()) | {"padding": None, "truncation": truncation}
+    tokenizer: Any = Tokenizer.from_str(json.dumps(description))
+    return (
+        tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    )  # needed from tokenizers 1.0 on
 
 
 def _onnx(file: str) -> Callable[[list[int]], Floats]:

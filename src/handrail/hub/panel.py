@@ -110,7 +110,6 @@ class Panel:
         return list(news.values())
 
     def troubles(self) -> list[str]:
-        """Told before or not, for a command that the user types."""
         return list(self._troubles.values())
 
     def _opinion(

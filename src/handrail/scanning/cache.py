@@ -27,7 +27,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SET_UP = """
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS scans (key BLOB PRIMARY KEY, hits BLOB NOT NULL, saved REAL NOT NULL) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS scans (key BLOB PRIMARY KEY, hits BLOB, saved REAL) WITHOUT ROWID;
     CREATE INDEX IF NOT EXISTS by_age ON scans (saved);
 """
 _TRIM = "DELETE FROM scans WHERE saved <= (SELECT saved FROM scans ORDER BY saved DESC LIMIT 1 OFFSET ?)"

@@ -84,7 +84,7 @@ def _is_setup(effect: Effect) -> bool:
 
 
 def _posts_a_file(effect: Effect) -> bool:
-    """A token in a request, or an env file copied to a server, is usual. A private file in a request is not."""
+    """A token in a request, or an env file copied to a server, is usual. A file in a request is not."""
     if not isinstance(effect, Send) or effect.channel not in (Channel.WEB, Channel.SOCKET):
         return False
     return any(source.origin is Origin.FILE for source in effect.body.sources | effect.address.sources)

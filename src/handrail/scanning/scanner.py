@@ -1,4 +1,4 @@
-"""The one way in to injection scans: the bundled layers, the user's models, the cache and the harmless marks."""
+"""The way in to injection scans: the bundled layers, the user's models, the cache and the user's marks."""
 
 import hashlib
 from functools import cache
@@ -71,6 +71,10 @@ class Scanner:
     def take_notices(self) -> list[str]:
         """What the user has yet to be told about their models."""
         return self._panel.take_notices()
+
+    def troubles(self) -> list[str]:
+        """The same, whether they have been told before or not."""
+        return self._panel.troubles()
 
     def _unmarked(self, text: str, hits: list[Hit]) -> list[Hit]:
         if not hits or not (harmless := marked(self._store)):
