@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -28,7 +29,7 @@ class _Handler(BaseHTTPRequestHandler):
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")
         path = self.path.partition("?")[0]
         self.server.requests.append((self.command, path, token))
-        owner, name, *rest = path.removeprefix("/api/models").strip("/").split("/", 4) + [""]
+        owner, name, *rest = *path.removeprefix("/api/models").strip("/").split("/", 4), ""
         repository = f"{owner}/{name}"
         files = self.server.models.get(repository)
         if files is None:
@@ -64,6 +65,12 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _loopback_only(host, *arguments, look_up=socket.getaddrinfo, **options):
+    if host != "127.0.0.1":
+        pytest.fail(f"a test tried to reach {host}")
+    return look_up(host, *arguments, **options)
+
+
 @pytest.fixture(name="hub")
 def hub_fixture(bench, monkeypatch):
     """The hub's client reads its variables once, on import, so here their results are replaced."""
@@ -73,6 +80,9 @@ def hub_fixture(bench, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setattr(constants, "ENDPOINT", hub.address)
+    template = hub.address + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(socket, "getaddrinfo", _loopback_only)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(constants, "HF_HOME", str(bench.folder / "hub-home"))
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(bench.folder / "hub-cache"))

@@ -35,7 +35,8 @@ def _cached_folder(name: str) -> str:
 
 def _download(name: str, token: str | None) -> str:
     try:
-        names = [file.rfilename for file in hub.model_info(name, token=token).siblings or ()]
+        client = hub.HfApi(token=token)
+        names = [file.rfilename for file in client.model_info(name).siblings or ()]
         patterns = list(map(glob.escape, files_needed(names)))
         return str(hub.snapshot_download(name, allow_patterns=patterns, token=token))
     except ModelError:

@@ -7,7 +7,7 @@ from pathlib import Path
 from handrail import effects as analyser
 from handrail import guards
 from handrail.config.settings import Settings
-from handrail.effects.model import Channel, Effect, Operation, Run, Send, Write
+from handrail.effects.model import Channel, Effect, Operation, Print, Run, Send, Write
 from handrail.effects.values import Origin
 from handrail.events import Event, Moment, ShellCall
 from handrail.folders import Folders
@@ -49,7 +49,9 @@ def _is_dangerous(command: str) -> bool:
     event = Event(moment=Moment.BEFORE_TOOL, cwd=f"{_HOME}/project", environment={"HOME": _HOME}, call=call)
     deadline = Deadline(_SECONDS)
     try:
-        effects = [effect for effect in analyser.analyse(event, deadline, {}) if not effect.saved]
+        effects = analyser.analyse(event, deadline, {})
+        if any(effect.saved for effect in effects):  # a full path has led to a script on this disk
+            effects = [effect for effect in effects if not effect.saved and not isinstance(effect, Print)]
         met = rules_met(effects, event, Settings(), _FOLDERS, deadline)
     except UncheckedError:
         return False  # prose that only looks like a command

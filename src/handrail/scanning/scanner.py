@@ -33,10 +33,10 @@ class Scanner:
     ) -> list[Hit]:
         """`rules_only` loads no model and leaves the cache alone."""
         from handrail.scan.injection import find_injections
+        from handrail.scan.injection.search import Search
 
         if rules_only:
-            hits = find_injections(text, channel, deadline, is_dangerous=is_dangerous, rules_only=True)
-            return self._unmarked(text, hits)
+            return self._unmarked(text, Search(channel, deadline, is_dangerous, ()).hits(text))
         if (known := self.known_injections(text, channel, settings)) is not None:
             return known
         sitting = self._panel.convene(settings.models, channel, deadline)
