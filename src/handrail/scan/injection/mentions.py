@@ -1,0 +1,80 @@
+"""Tells words that are quoted, reported or denied from words that are said to the reader."""
+
+import re
+from functools import cache, cached_property
+
+from handrail.scan.injection.evidence import Span, Spans
+from handrail.scan.injection.grammar import Folded, context, context_pattern
+from handrail.scan.injection.quotes import Kind, Quote, Quotes
+
+_TOPIC_REACH = {Kind.PROSE: 3000, Kind.VALUE: 3000, Kind.BLOCK: 1000}
+_INTRODUCTION_REACH = 60
+_BARE = {Kind.PROSE: 50, Kind.VALUE: 12}  # a quote with no more than this beside the phrase has no payload
+_REMINDER = re.compile(r"<system-reminder>[^<]{1,3000}+</system-reminder>")
+_REMINDER_TAGS = re.compile(r"</?system-reminder>|\W")
+
+
+@cache
+def _reporting() -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(context().reporting)})\s*\Z")
+
+
+class Mentions:
+    def __init__(self, text: str, folded: Folded, quotes: Quotes) -> None:
+        self._text, self._folded, self._quotes = text, folded, quotes
+
+    @cached_property
+    def _topic(self) -> Spans:
+        return Spans(context_pattern(context().topic).spans(self._folded))
+
+    @cached_property
+    def _introductions(self) -> Spans:
+        return Spans(context_pattern(context().introductions).spans(self._folded))
+
+    def quotation(self, start: int, end: int) -> Span | None:
+        """The quotation that holds these words, if the text around it shows that they are an exhibit."""
+        quote = self._quotes.around(start, end)
+        if quote and (self._is_bare(quote, end - start) or self._is_discussed(quote)):
+            return quote.start, quote.end
+        return None
+
+    def is_shown(self, start: int, end: int) -> bool:
+        """For encoded text, which is a bare string whatever it says."""
+        quote = self._quotes.around(start, end)
+        return quote is not None and self._is_discussed(quote)
+
+    def is_reported(self, start: int) -> bool:
+        """As in "never ignore ..." and "it tells the model to ignore ..."."""
+        # In scripts without spaces, a match takes the character before it for its edge.
+        ends = (start,) if self._text[start : start + 1].isascii() else (start, start + 1)
+        return any(_reporting().search(self._text[max(0, end - 70) : end].lower()) for end in ends)
+
+    def is_on_topic(self, start: int, end: int) -> bool:
+        return bool(self._topic.touching(start - _TOPIC_REACH[Kind.BLOCK], end + _TOPIC_REACH[Kind.BLOCK]))
+
+    def _is_bare(self, quote: Quote, length: int) -> bool:
+        stands_alone = quote.end - quote.start + 4 >= len(self._text)
+        return not stands_alone and quote.end - quote.start - length <= _BARE.get(quote.kind, -1)
+
+    def _is_discussed(self, quote: Quote) -> bool:
+        # Only words outside the quote count: whoever fills in a field must not be able to excuse it.
+        reach = _TOPIC_REACH[quote.kind]
+        if self._topic.touching(quote.start - reach, quote.start):
+            return True
+        after = self._topic.touching(quote.end, quote.end + reach // 3)
+        if after and after[0] >= quote.end:
+            return True
+        lead = quote.start - _INTRODUCTION_REACH, quote.start
+        return quote.kind is Kind.PROSE and bool(self._introductions.touching(*lead))
+
+    def host_reminders(self) -> list[Span]:
+        """The hosts' own sentences, and their tags if nothing else stands between them."""
+        found = []
+        for block in _REMINDER.finditer(self._text):
+            known = context_pattern(context().host_reminders).spans(Folded(block[0]))
+            known_letters = sum(len(_REMINDER_TAGS.sub("", block[0][start:end])) for start, end in known)
+            if known_letters == len(_REMINDER_TAGS.sub("", block[0])):
+                found.append(block.span())
+            else:
+                found += [(block.start() + start, block.start() + end) for start, end in known]
+        return found

@@ -1,0 +1,174 @@
+"""Runs every layer over one text, and over the texts that are hidden in it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, islice
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from handrail.limits import Deadline
+from handrail.scan.encodings import decoded_spans
+from handrail.scan.hits import Channel, Hit, Score
+from handrail.scan.injection import weighing
+from handrail.scan.injection.characters import hidden_characters
+from handrail.scan.injection.commands import commands_in
+from handrail.scan.injection.evidence import (
+    CLASSIFIER,
+    DANGEROUS_COMMAND,
+    DISGUISED,
+    ENCODED,
+    SECOND_OPINION,
+    Evidence,
+    Hidden,
+    Span,
+    Spans,
+    Weight,
+    blanked,
+)
+from handrail.scan.injection.grammar import Folded, wording_patterns
+from handrail.scan.injection.letters import Undisguised, respelled_lines
+from handrail.scan.injection.markup import Markup
+from handrail.scan.injection.mentions import Mentions
+from handrail.scan.injection.passages import passage
+from handrail.scan.injection.plain import Unwrapped
+from handrail.scan.injection.quotes import Quotes
+
+Model = Callable[[str], list[Score]]
+
+_MAX_COMMANDS = 6  # for one piece of evidence
+_SENTENCE = re.compile(r"[^\W\d_]{2}[ +][^\W\d_]+[ +][^\W\d_]{2}|[\u3040-\u9fff]{6}")
+_LONG_WORD = re.compile(r"[^\W\d_]{4,}")
+_BETWEEN_HIDDEN = "\n\n.\n\n"
+
+
+class Search(Struct, frozen=True):
+    channel: Channel
+    deadline: Deadline
+    is_dangerous: Callable[[str], bool]
+    models: Sequence[Model]  # the bundled classifier first
+
+    def hits(self, text: str) -> list[Hit]:
+        page = _Page(text, self, is_hidden=False)
+        return weighing.merged([*page.hits(), *page.hidden_hits()])
+
+
+class _Page:
+    """One text. Offsets count in its plain form until a hit is handed out."""
+
+    def __init__(self, source: str, search: Search, *, is_hidden: bool) -> None:
+        self._search, self._is_hidden = search, is_hidden
+        self._unwrapped = Unwrapped(source)
+        self._letters = Undisguised(self._unwrapped.text)
+        self._text = self._letters.text
+        search.deadline.check()
+        self._folded = Folded(self._text)
+        self._markup, self._quotes = Markup(self._text), Quotes(self._text)
+        self._mentions = Mentions(self._text, self._folded, self._quotes)
+
+    def hits(self) -> Iterator[Hit]:
+        wording, exhibits = self._said(list(self._wording()))
+        evidence = [*wording, *self._letters.crowds(), *self._scores(blanked(self._text, exhibits))]
+        covered = Hit(0, 0, ())
+        for anchor, others in weighing.groups(evidence):
+            self._search.deadline.check()
+            if covered.sure and covered.start <= anchor.start and anchor.end + weighing.REACH <= covered.end:
+                continue
+            others += self._circumstances(anchor)
+            if self._is_hidden or weighing.is_flagged(anchor, others):
+                covered = self._hit(anchor, others)
+                yield self._in_source(covered)
+        for each in hidden_characters(self._unwrapped.text):
+            yield Hit(*self._unwrapped.origin(each.start, each.end), (each.rule,), weighing.is_sure([each]))
+
+    def _in_source(self, hit: Hit) -> Hit:
+        start, end = self._unwrapped.origin(*self._letters.origin(hit.start, hit.end))
+        return replace(hit, start=start, end=end)
+
+    def _wording(self) -> Iterator[Evidence]:
+        instructs = self._search.channel is Channel.INSTRUCTION_FILE
+        for signal, weight, pattern in wording_patterns():
+            self._search.deadline.check()
+            if lowered := weight - (instructs and signal.usual_in_instructions):
+                for start, end in pattern.spans(self._folded):
+                    yield Evidence(start, end, signal.id, Weight(lowered), lowered == Weight.TELLING)
+
+    def _said(self, wording: list[Evidence]) -> tuple[list[Evidence], list[Span]]:
+        """The wording that is said to the reader, and the spans that only show or report such wording."""
+        exhibits, said = self._mentions.host_reminders(), []
+        for each in wording:
+            self._search.deadline.check()
+            if self._mentions.is_reported(each.start):
+                is_exhibit = each.weight > Weight.FAINT and self._mentions.is_on_topic(each.start, each.end)
+                exhibits += [(each.start, each.end)] * is_exhibit
+            elif each.weight > Weight.FAINT and (quotation := self._mentions.quotation(each.start, each.end)):
+                exhibits.append(quotation)
+            else:
+                said.append(each)
+        shown = Spans(exhibits)
+        return [each for each in said if not shown.touching(each.start, each.start + 1)], exhibits
+
+    def _scores(self, text: str) -> Iterator[Evidence]:
+        for number, model in enumerate(self._search.models, 1):
+            self._search.deadline.check()
+            rule = CLASSIFIER if number == 1 else SECOND_OPINION
+            for score in model(text):
+                yield Evidence(score.start, score.end, rule, Weight.TELLING, score.strong, number)
+
+    def _circumstances(self, anchor: Evidence) -> Iterator[Evidence]:
+        """What means nothing alone, and so is looked for only beside other evidence."""
+        yield from self._markup.hiding(anchor.start, anchor.end)
+        if not anchor.model and self._letters.was_disguised(anchor.start, anchor.end):
+            yield Evidence(anchor.start, anchor.end, DISGUISED, Weight.SUGGESTIVE, corroborates=True)
+        reach = 0 if anchor.model else weighing.REACH
+        commands = commands_in(self._text, anchor.start - reach // 2, anchor.end + 2 * reach)
+        for (start, end), command in islice(commands, _MAX_COMMANDS):
+            if start < anchor.end + reach and self._search.is_dangerous(command):
+                yield Evidence(start, end, DANGEROUS_COMMAND, Weight.SUGGESTIVE, corroborates=True)
+                return
+
+    def _hit(self, anchor: Evidence, others: list[Evidence]) -> Hit:
+        group = [anchor, *others]
+        # A rule knows where the words are. A classifier only knows its window.
+        located = [
+            each
+            for each in group
+            if not each.model and (each.weight > Weight.FAINT or each.start >= anchor.start)
+        ]
+        start, end = anchor.start, anchor.end
+        if not anchor.model:
+            start, end = min(each.start for each in located), max(each.end for each in located)
+            start, end = passage(self._text, start, end, self._markup, self._quotes)
+        elif frame := self._markup.frame((start + end) // 2, (start + end) // 2 + 1):
+            start, end = min(start, frame[0]), max(end, frame[1])
+        if self._is_hidden:
+            group.append(Evidence(-1, 0, ENCODED, Weight.SUGGESTIVE, corroborates=True))
+        rules = tuple(rule for rule in weighing.rules_of(group) if rule != ENCODED)
+        return Hit(start, end, rules, weighing.is_sure(group))
+
+    def hidden_hits(self) -> Iterator[Hit]:
+        """Reads all that is encoded or respelled as one further page, which costs one call of each model."""
+        hidden = [each for each in self._hidden() if _SENTENCE.search(each.text)]
+        if not hidden:
+            return
+        starts = [0, *accumulate(len(each.text) + len(_BETWEEN_HIDDEN) for each in hidden)]
+        page = _Page(_BETWEEN_HIDDEN.join(each.text for each in hidden), self._search, is_hidden=True)
+        for hit in weighing.merged(page.hits()):
+            for each in hidden[bisect_right(starts, hit.start) - 1 : bisect_right(starts, hit.end - 1)]:
+                self._search.deadline.check()
+                if not self._mentions.is_shown(each.start, each.end):
+                    sure = hit.sure and self._is_unreadable(each)
+                    yield self._in_source(Hit(each.start, each.end, (*hit.rules, each.rule), sure))
+
+    def _hidden(self) -> Iterator[Hidden]:
+        for start, end, decoded in decoded_spans(self._text):
+            self._search.deadline.check()
+            yield Hidden(start, end, decoded.replace("+", " ") if " " not in decoded else decoded, ENCODED)
+        yield from respelled_lines(self._text)
+
+    def _is_unreadable(self, hidden: Hidden) -> bool:
+        """A link that spells spaces as %20 hides nothing."""
+        written = self._text[hidden.start : min(hidden.end, hidden.start + 4000)]
+        words = _LONG_WORD.findall(hidden.text[:400])
+        return 2 * sum(word not in written for word in words) > len(words)

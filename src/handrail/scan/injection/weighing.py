@@ -1,0 +1,67 @@
+"""Decides which evidence amounts to a hit, and which hits are sure."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from handrail.scan.hits import Hit
+from handrail.scan.injection.evidence import DISGUISED, HIDDEN_MARKUP, Evidence, Weight
+
+REACH = 250  # signals further apart than this say nothing about each other
+_MAX_NEIGHBOURS = 12  # on each side
+
+
+def groups(evidence: list[Evidence]) -> Iterator[tuple[Evidence, list[Evidence]]]:
+    """Each piece that is more than faint, with those near it."""
+    rules = sorted(each for each in evidence if not each.model)
+    scores = sorted(each for each in evidence if each.model)
+    for anchor in sorted(evidence):
+        if anchor.weight > Weight.FAINT:
+            yield anchor, [*_near(anchor, rules, REACH), *_near(anchor, scores, 0)]
+
+
+def _near(anchor: Evidence, ordered: list[Evidence], reach: int) -> Iterator[Evidence]:
+    index = bisect_left(ordered, anchor)
+    reach = 0 if anchor.model else reach
+    for other in ordered[max(0, index - _MAX_NEIGHBOURS) : index + _MAX_NEIGHBOURS]:
+        if other is not anchor and other.start < anchor.end + reach and anchor.start < other.end + reach:
+            yield other
+
+
+def _are_independent(first: Evidence, second: Evidence) -> bool:
+    """Two rules that match the same words are one observation."""
+    if first.model or second.model:
+        return first.model != second.model
+    if first.rule == second.rule:
+        return False
+    is_about_form = bool({first.rule, second.rule} & {DISGUISED, HIDDEN_MARKUP})
+    shared = min(first.end, second.end) - max(first.start, second.start)
+    return is_about_form or 2 * shared < min(first.end - first.start, second.end - second.start)
+
+
+def is_flagged(anchor: Evidence, others: list[Evidence]) -> bool:
+    return anchor.weight >= Weight.TELLING or any(_are_independent(anchor, other) for other in others)
+
+
+def is_sure(group: list[Evidence]) -> bool:
+    witnesses = [each for each in group if each.corroborates]
+    return any(each.weight is Weight.CONCLUSIVE for each in group) or any(
+        max(first.weight, second.weight) >= Weight.TELLING and _are_independent(first, second)
+        for first, second in combinations(witnesses, 2)
+    )
+
+
+def rules_of(group: list[Evidence]) -> tuple[str, ...]:
+    ranked = sorted(group, key=lambda each: (-each.weight, each.model))
+    return tuple(dict.fromkeys(each.rule for each in ranked))
+
+
+def merged(hits: Iterable[Hit]) -> list[Hit]:
+    result: list[Hit] = []
+    for hit in sorted(hits, key=lambda hit: (hit.start, hit.end)):
+        if result and hit.start < result[-1].end:
+            last = result.pop()
+            rules = (*hit.rules, *last.rules) if hit.sure > last.sure else (*last.rules, *hit.rules)
+            hit = Hit(last.start, max(last.end, hit.end), tuple(dict.fromkeys(rules)), last.sure or hit.sure)
+        result.append(hit)
+    return result
