@@ -67,7 +67,7 @@ def parse(text: str) -> tuple[Values, list[Problem]]:
     """Unknown keys and unusable list entries are left out and reported. A wrong type raises ConfigError."""
     values: Values = {}
     skipped: list[tuple[Key, str, str]] = []
-    for key, value in _leaves(_parse_toml(text)):
+    for key, value in _leaves(parse_toml(text)):
         kind = Decision if key[0] == "rules" and len(key) == 2 else setting_types().get(key)
         if kind is None or (kind is Decision and key[1] not in _rule_names()):
             skipped.append((key, "", ""))
@@ -105,7 +105,7 @@ def _rule_names() -> set[str]:
     return {*catalog(), *map(whole_category, catalog())}
 
 
-def _parse_toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str) -> dict[str, Any]:
     import tomllib
 
     if endless := re.search(_ENDLESS_KEY, text):
