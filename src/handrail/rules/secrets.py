@@ -1,4 +1,4 @@
-"""How secrets are named and spelled, read from `secrets.toml`."""
+"""How secrets are named, read from `secrets.toml`."""
 
 import re
 from functools import cache, lru_cache
@@ -11,11 +11,6 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _URL_WITH_PASSWORD = re.compile(r"\w://[^/:@\s]*:[^/@\s]{8,}@")
 
 
-class Format(Struct, frozen=True, forbid_unknown_fields=True):
-    service: str  # a key of `services` in hosts.toml; empty if the secret is for nobody else
-    pattern: str
-
-
 class Secrets(Struct, frozen=True, forbid_unknown_fields=True):
     words: frozenset[str]
     endings: tuple[str, ...]
@@ -23,8 +18,6 @@ class Secrets(Struct, frozen=True, forbid_unknown_fields=True):
     plain_keys: frozenset[str]
     descriptions: frozenset[str]
     searches: frozenset[str]
-    placeholder: str
-    format: tuple[Format, ...]
 
 
 @cache
