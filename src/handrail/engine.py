@@ -3,16 +3,22 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
+from handrail import effects as analyser
+from handrail import guards
 from handrail.config.decisions import decision_for
 from handrail.config.settings import Settings
+from handrail.content import ContentGuards
+from handrail.content.visit import Treatment
+from handrail.effects.model import Effect
 from handrail.events import Event, Moment, ShellCall
 from handrail.folders import Folders
-from handrail.limits import SECONDS_BEFORE_TOOL, Deadline, UncheckedError
+from handrail.guards import custom
+from handrail.guards.context import Context
+from handrail.limits import SECONDS_AFTER_TOOL, SECONDS_BEFORE_TOOL, Deadline, UncheckedError
 from handrail.policy import messages, records
 from handrail.policy.approvals import Approvals
 from handrail.policy.notices import Notices
@@ -22,9 +28,6 @@ from handrail.projects import project_root
 from handrail.rules.catalog import catalog
 from handrail.store import ForgivingStore, Store, StoreError
 from handrail.verdicts import Decision, Finding, Verdict
-
-if TYPE_CHECKING:
-    from handrail.effects.model import Effect
 
 UNFINISHED = "check/unfinished"
 _AFTER_TOOL = (Moment.AFTER_TOOL, Moment.FAILED_TOOL)
@@ -37,9 +40,10 @@ class Assessment(Struct, frozen=True, kw_only=True):
     config: Config
     project: str = ""
     off_duty: str = ""  # "paused" or "ignored"
-    effects: "Sequence[Effect]" = ()
+    effects: Sequence[Effect] = ()
     findings: tuple[Finding, ...] = ()  # those in force, strictest first
     staged: Mapping[str, str] = {}  # changes to the staged files, should the call run
+    treatment: Treatment = field(default_factory=Treatment)
 
     def decision_of(self, finding: Finding) -> Decision:
         return decision_for(catalog()[finding.rule], self.config.settings)
@@ -56,12 +60,13 @@ class Engine:
         self._folders = folders
         self._store = ForgivingStore(Store(folders.state))
         self._sources = Sources(folders, self._store, typed=typed)
+        self._content = ContentGuards(folders, self._store)
         self._approvals = Approvals(self._store.strict)
         self._notices = Notices(self._store, self._sources.files, folders.home)
 
     def judge(self, event: Event) -> Verdict:
         try:
-            return self._answer(event, self._assess(event), b"")
+            return self._answer(event, self._assess(event, live=True), b"")
         except Exception as error:
             return _unfinished(event, cause_of(error))
 
@@ -79,20 +84,24 @@ class Engine:
 
     def explain(self, event: Event) -> tuple[Verdict, Assessment]:
         """A preview, with what led to it."""
-        assessment = self._assess(event)
-        return self._verdict(event, assessment, b"", live=False), assessment
+        assessment = self._assess(event, live=False)
+        return _treated(self._verdict(event, assessment, b"", live=False), assessment.treatment), assessment
+
+    def warm_up(self) -> None:
+        """Loads the models that reading a tool's output needs."""
+        self._content.warm_up()
 
     def settings(self) -> Settings:
         """The user's own settings, with no project's."""
         return self._sources.config([], {}).settings
 
-    def _assess(self, event: Event) -> Assessment:
+    def _assess(self, event: Event, *, live: bool) -> Assessment:
         situation = self._situation(event)
-        if event.moment not in (Moment.BEFORE_TOOL, Moment.CONFIG_CHANGE):
+        if event.moment in (Moment.CONFIG_CHANGE, Moment.OTHER):
             return situation
         findings: list[Finding] = []
         try:
-            situation = self._inspect(event, situation, findings)
+            situation = self._inspect(event, situation, findings, live)
         except Exception as error:  # a fault of ours must look neither like a pass nor like a crash
             findings.append(Finding(UNFINISHED, cause_of(error)))
         return _weigh(situation, findings, event, b"") if findings else situation
@@ -111,24 +120,44 @@ class Engine:
             off_duty = "ignored"
         return Assessment(config=config, project=roots[0] if roots else "", off_duty=off_duty)
 
-    def _inspect(self, event: Event, situation: Assessment, findings: list[Finding]) -> Assessment:
+    def _inspect(
+        self, event: Event, situation: Assessment, findings: list[Finding], live: bool
+    ) -> Assessment:
         """Adds to `findings` as it goes, so that a late failure loses none of them."""
-        from handrail import effects as analyser  # prompts and most commands need neither
-        from handrail import guards
-        from handrail.guards import custom
-
         settings = situation.config.settings
-        deadline = Deadline(SECONDS_BEFORE_TOOL)
+        deadline = Deadline(SECONDS_AFTER_TOOL if event.moment in _AFTER_TOOL else SECONDS_BEFORE_TOOL)
+        context = Context(event, settings, self._folders, deadline)
+        if event.moment is Moment.BEFORE_TOOL and event.call:
+            try:
+                situation = self._inspect_effects(context, situation, findings)
+            except Exception as error:
+                findings.append(Finding(UNFINISHED, cause_of(error)))
+        observing = settings.preset == "observe"
+        visit = self._content.visit(context, situation.project, live=live and not observing)
+        try:
+            self._content.inspect(visit, situation.effects, on_duty=not situation.off_duty)
+        finally:
+            findings += visit.result.findings
+        treatment = visit.result
+        if observing:
+            findings += (Finding(rule) for rule in treatment.noted_rules if rule in catalog())
+            return situation
+        return replace(situation, treatment=treatment)
+
+    def _inspect_effects(
+        self, context: Context, situation: Assessment, findings: list[Finding]
+    ) -> Assessment:
+        event = context.event
         command = event.call.command if isinstance(event.call, ShellCall) else ""
         staged = records.staged_in(self._store, event)
         effects: Sequence[Effect] = ()
         try:
-            effects = analyser.analyse(event, deadline, staged) if event.call else []
-            findings += guards.inspect(effects, event, settings, self._folders, deadline)
+            effects = analyser.analyse(event, context.deadline, staged)
+            findings += guards.judge_effects(effects, context)
         finally:
             if not situation.off_duty:
-                findings += custom.inspect(effects, command, settings)
-        filled = guards.staged_files(effects, event, settings, self._folders)
+                findings += custom.inspect(effects, command, context.settings)
+        filled = guards.staged_files(effects, context)
         changes = {path: label for path, label in filled.items() if label != staged.get(path, "")}
         return replace(situation, effects=effects, staged=changes)
 
@@ -143,11 +172,15 @@ class Engine:
         if event.moment in _AFTER_TOOL and event.call and not event.call_id:
             with suppress(StoreError):
                 self._approvals.finish(event)
-        if event.moment not in _NOTED_MOMENTS:
-            return verdict
-        config, project = assessment.config, assessment.project
-        model_note = self._notices.for_model(event, project, config.settings) if project else ""
-        return replace(verdict, model_note=model_note, user_note=self._notices.for_user(config))
+        config, project, treatment = assessment.config, assessment.project, assessment.treatment
+        if treatment.asks_about_project and verdict.decision is not Decision.DENY:
+            self._content.question_was_put(event, project)
+        if event.moment in _NOTED_MOMENTS:
+            treatment.model_notes += (
+                [self._notices.for_model(event, project, config.settings)] if project else []
+            )
+            treatment.user_notes.append(self._notices.for_user(config))
+        return _treated(verdict, treatment)
 
     def _verdict(self, event: Event, assessment: Assessment, identity: bytes, *, live: bool) -> Verdict:
         decision, findings = assessment.decision, assessment.findings
@@ -179,6 +212,20 @@ class Engine:
         return replace(verdict, decision=Decision.DENY, reason=f"{verdict.reason}\n{way_on}")
 
 
+def _treated(verdict: Verdict, treatment: Treatment) -> Verdict:
+    """A call that is refused is not rewritten, and the notes on rewriting it would mislead."""
+    runs = verdict.decision is not Decision.DENY
+    if not runs and treatment.arguments is not None:
+        return verdict
+    return replace(
+        verdict,
+        arguments=treatment.arguments,
+        output=treatment.output if runs else {},
+        model_note="\n".join(filter(None, treatment.model_notes)),
+        user_note="\n".join(filter(None, treatment.user_notes)),
+    )
+
+
 def _weigh(situation: Assessment, findings: Sequence[Finding], event: Event, identity: bytes) -> Assessment:
     """Keeps the findings that are in force, strictest first."""
     no_rule = Finding(UNFINISHED, "a guard named a rule that does not exist")
@@ -197,7 +244,7 @@ def _protects_handrail(finding: Finding, event: Event, identity: bytes) -> bool:
     """A pause must free the user from Handrail's own faults, without opening a way to switch it off."""
     if finding.rule == UNFINISHED:
         return event.moment is Moment.BEFORE_TOOL and "handrail" in repr(event.call or identity).lower()
-    return finding.rule.startswith("self/")
+    return finding.rule.startswith(("self/", "secrets/placeholder"))
 
 
 def _unfinished(event: Event, cause: str) -> Verdict:

@@ -8,8 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-# The engine loads these two late. Here a half-upgraded package must fail at once, not on every call.
-from handrail import client, effects, guards  # noqa: F401
+from handrail import client
 from handrail.config.decisions import decision_for
 from handrail.engine import UNFINISHED, Engine, cause_of
 from handrail.events import Event, Moment

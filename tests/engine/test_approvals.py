@@ -64,7 +64,7 @@ def test_without_call_ids_the_approval_ends_with_the_call(bench, ending):
 
 
 def test_a_shell_patch_is_approved_together_with_its_second_showing(bench, monkeypatch):
-    monkeypatch.setattr(guards, "inspect", lambda *_: [Finding("custom/ask")])
+    monkeypatch.setattr(guards, "judge_effects", lambda *_: [Finding("custom/ask")])
     patch = "*** Begin Patch\n*** Add File: notes.txt\n+x\n*** End Patch"
     command = f"apply_patch <<'EOF'\n{patch}\nEOF"
     approve(bench, command, call_id="1")
@@ -81,7 +81,7 @@ def test_the_approval_is_for_that_call_folder_and_rules(bench, monkeypatch):
     assert not passes(bench, f"{ASKS} ")
     assert not passes(bench, cwd=str(bench.new_project("other")))
     assert not passes(bench, call=ShellCall(ASKS, folder="sub"))
-    monkeypatch.setattr(guards, "inspect", lambda *_: [Finding("check/unfinished")])
+    monkeypatch.setattr(guards, "judge_effects", lambda *_: [Finding("check/unfinished")])
     assert not passes(bench)
 
 

@@ -116,7 +116,7 @@ def test_a_crash_in_the_policy_stops_tools_but_not_prompts(bench, monkeypatch):
 
 
 def test_a_finding_without_a_rule_is_not_a_pass(bench, monkeypatch):
-    monkeypatch.setattr(guards, "inspect", lambda *_: [Finding("no/such-rule")])
+    monkeypatch.setattr(guards, "judge_effects", lambda *_: [Finding("no/such-rule")])
     assert [finding.rule for finding in bench.judge("ls").findings] == ["check/unfinished"]
 
 

@@ -93,6 +93,7 @@ class Server:
                 self._hook.warm_up()
             finally:
                 self._warm.set()
+            self._hook.engine.warm_up()  # no call waits for this
 
     def _take_turn(self) -> bool:
         """Whether this is the first call. Those racing it wait, or each would load the rules anew."""

@@ -13,7 +13,7 @@ from handrail.guards import access, code, credentials, deletes, git, network, ow
 from handrail.guards.context import Context, Met
 from handrail.guards.exposure import secrets_in
 from handrail.guards.places import Zone
-from handrail.limits import SECONDS_BEFORE_TOOL, Deadline
+from handrail.limits import Deadline
 from handrail.verdicts import Finding
 
 
@@ -63,11 +63,8 @@ def _judge(effect: model.Effect, context: Context) -> Iterator[Met]:
                 yield Met(effect.kind)
 
 
-def staged_files(
-    effects: Sequence[model.Effect], event: Event, settings: Settings, folders: Folders
-) -> dict[str, str]:
+def staged_files(effects: Sequence[model.Effect], context: Context) -> dict[str, str]:
     """The files that the call fills with a secret, with its label; and those it empties, with none."""
-    context = Context(event, settings, folders, Deadline(SECONDS_BEFORE_TOOL))
     staged = {}
     for effect in effects:
         if isinstance(effect, model.Write) and is_on_disk(effect.path) and MADE_UP_NAME not in effect.path:

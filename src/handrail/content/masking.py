@@ -1,0 +1,61 @@
+"""Finds the secrets in a tool's output, and remembers what placeholders stand for while the daemon runs."""
+
+from itertools import islice
+
+from handrail.content.placeholders import WITHHELD, merged
+from handrail.content.visit import Visit, tally
+from handrail.guards.known import Known, known_secrets, occurrences
+from handrail.scan.hits import Sensitive
+from handrail.scan.secrets import find_secrets, is_unmistakable
+
+RULE = "secrets/mask"
+_MAX_REMEMBERED = 500
+_MAX_SEARCHED = 50
+_EDITING_ADVICE = (
+    "The real text is intact where it stands. Edit around a placeholder, not through it. Written back to "
+    "the same file it is restored; anywhere else it is refused. Refer to a secret by its variable or file."
+)
+
+
+class Memory:
+    """Never saved. A secret known by its place is then also known where it turns up without that place."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Known] = {}
+
+    def note(self, placeholder_id: str, value: str, kind: str) -> None:
+        self._values[placeholder_id] = Known((value,), "", kind, "")
+        if len(self._values) > _MAX_REMEMBERED:
+            self._values = dict(list(self._values.items())[_MAX_REMEMBERED // 2 :])
+
+    def value(self, placeholder_id: str) -> str | None:
+        known = self._values.get(placeholder_id)
+        return known.spellings[0] if known else None
+
+    def secrets(self) -> list[Known]:
+        latest = (known for known in reversed(list(self._values.values())) if known.kind != WITHHELD)
+        return [known for known in islice(latest, _MAX_SEARCHED) if is_unmistakable(known.spellings[0])]
+
+
+def secret_spans(text: str, visit: Visit, memory: Memory, file_name: str = "") -> list[Sensitive]:
+    known = [*known_secrets(visit.context), *memory.secrets()]
+    spans = [
+        *find_secrets(text, visit.deadline, file_name=file_name),
+        *(span for span, _ in occurrences(text, known)),
+    ]
+    return merged(spans)
+
+
+def report(spans: list[Sensitive], visit: Visit) -> None:
+    kinds = tally(span.kind for span in spans)
+    if not visit.event.output_can_be_replaced:
+        report_exposure(
+            kinds, "the output of a failed call, which this agent does not let a hook change", visit
+        )
+        visit.tell_model(RULE, "this output holds a secret. Do not repeat it or use it.")
+    elif visit.is_news(RULE):
+        visit.tell_model(RULE, f"secrets in this output were replaced by placeholders. {_EDITING_ADVICE}")
+
+
+def report_exposure(kinds: str, place: str, visit: Visit) -> None:
+    visit.tell_user(RULE, f"the model has seen secrets ({kinds}) in {place}. Rotate them if they are real.")

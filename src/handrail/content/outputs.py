@@ -1,0 +1,72 @@
+"""What a tool returned, made fit for the model: secrets masked, planted instructions withheld."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from handrail.content import injections, masking, tokenizing
+from handrail.content.placeholders import merged
+from handrail.content.visit import Visit
+from handrail.effects.model import Read, Run
+from handrail.events import EditCall, OtherCall, PatchCall, ReadCall, WriteCall
+from handrail.scan.hits import Channel, Sensitive
+from handrail.scanning import Scanner, channel_of
+
+_VIEWERS = {"cat", "head", "tail", "sed", "nl", "cd", "echo", "printf", "ls", "pwd"}
+
+
+def treat(visit: Visit, scanner: Scanner, memory: masking.Memory) -> None:
+    event, call = visit.event, visit.event.call
+    pieces = list(dict.fromkeys(event.output))
+    text = "\n".join(pieces)  # scanned as one, since a list of short strings says little piece by piece
+    if not text.strip():
+        return
+    files = _files_shown(visit)
+    spans = masking.secret_spans(text, visit, memory, "".join(files[:1])) if visit.is_on(masking.RULE) else []
+    if spans:
+        masking.report(spans, visit)
+    if not isinstance(call, WriteCall | EditCall | PatchCall):  # these echo the agent's own words
+        instructs = files and all(channel_of(file) is Channel.INSTRUCTION_FILE for file in files)
+        channel = Channel.INSTRUCTION_FILE if instructs else Channel.TOOL_OUTPUT
+        spans += injections.respond(
+            text, scanner.injections(text, channel, visit.settings, visit.deadline), visit
+        )
+    server = call.server if isinstance(call, OtherCall) else ""
+    if server:
+        tokenizing.note_response(text, server, visit)
+    for piece, own_spans in _by_piece(pieces, merged(spans)) if event.output_can_be_replaced else ():
+        for span in own_spans:
+            value = piece[span.start : span.end]
+            memory.note(visit.keyring.id_of(value), value, span.kind)
+        covered = visit.keyring.cover(piece, own_spans)
+        covered = tokenizing.with_values(covered, visit) if server else covered
+        if covered != piece:
+            visit.result.output[piece] = covered
+
+
+def _files_shown(visit: Visit) -> list[str]:
+    """The files that the output consists of, if it holds little else."""
+    call = visit.event.call
+    if isinstance(call, ReadCall):
+        return list(call.paths)
+    if any(isinstance(effect, Run) and effect.words[0] not in _VIEWERS for effect in visit.effects):
+        return []
+    return [effect.path for effect in visit.effects if isinstance(effect, Read)]
+
+
+def _by_piece(pieces: list[str], spans: list[Sensitive]) -> Iterator[tuple[str, list[Sensitive]]]:
+    """Each piece, with the parts of the joined text's spans that lie in it."""
+    start, remaining = 0, spans[::-1]
+    for piece in pieces:
+        end, own = start + len(piece), []
+        while remaining and remaining[-1].start < end:
+            span = remaining.pop()
+            if max(span.start, start) < min(span.end, end):
+                own.append(
+                    replace(span, start=max(span.start, start) - start, end=min(span.end, end) - start)
+                )
+            if span.end > end:
+                remaining.append(replace(span, start=end + 1))
+                break
+        yield piece, own
+        start = end + 1

@@ -1,0 +1,173 @@
+"""Personal data in MCP calls: tokens on the way out, the real values on the way back."""
+
+import json
+import re
+from collections.abc import Iterable
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+from handrail.content import vocabulary
+from handrail.content.placeholders import PERSONAL_KINDS, PLACEHOLDER, merged
+from handrail.content.visit import Visit, tally
+from handrail.events import OtherCall
+from handrail.policy.records import TOKENS
+from handrail.rules.secrets import name_words
+from handrail.rules.tables import tool_words
+from handrail.scan.hits import Sensitive
+from handrail.scan.secrets import find_secrets
+
+RULE = "personal/tokenize"
+_GRAVE_KINDS = ("SSN", "CARD", "IBAN")
+_SAMPLED_CHARS = 8000  # of a response, for the note
+_LIKE_JSON = re.compile(r'\s*(?:<untrusted_context>\s*)?(?:\{|\[\s*[{"\[])')
+_LIKE_CODE = re.compile(
+    r"\A#!|\Adiff --git |^@@ -\d|^(?:import|from|package|using) [\w.{*].*\n(?:.*\n)*?.*[;{}():]$",
+    re.MULTILINE,
+)
+
+
+class _Field(Enum):
+    PROSE = auto()
+    VERBATIM = auto()  # file content, code or a query, which a token would break
+    ADDRESS = auto()  # says whom or what the call is for
+
+
+def mode_for(server: str, visit: Visit) -> str:
+    settings = visit.settings.personal_data
+    if server in settings.ask_servers:
+        return "ask"
+    if server in settings.tokenize_servers:
+        return "tokenize"
+    return "pass" if server in settings.pass_servers or not visit.is_on(RULE) else settings.mode
+
+
+class Tokenizer:
+    def __init__(self, call: OtherCall, visit: Visit) -> None:
+        self._call = call
+        self._visit = visit
+        self._tool = frozenset(name_words(call.tool))
+        self._mode = mode_for(call.server, visit)
+        self._replaced: dict[str, str] = {}
+
+    def tokenize(self) -> None:
+        visit = self._visit
+        arguments = self._rewrite(self._call.arguments, "", (), depth=0)
+        if not self._replaced:
+            return
+        kinds = tally(token.split(":")[1] for token in self._replaced)
+        if self._mode == "ask":
+            visit.meet("personal/send", kinds)
+            return
+        visit.result.arguments = arguments
+        personal = (value for token, value in self._replaced.items() if token.split(":")[1] in PERSONAL_KINDS)
+        if visit.live:
+            visit.store.put_many(TOKENS, {visit.keyring.id_of(value): value for value in personal})
+        note = f"values in this MCP call were replaced by tokens before they reached the server ({kinds})."
+        visit.tell_model(
+            RULE, f"{note} If the server needs the real values, tell the user; do not re-spell them."
+        )
+        visit.tell_user(RULE, f"{note} `handrail reveal TOKEN` shows a token's value.")
+
+    def _rewrite(self, value: Any, key: str, siblings: Iterable[str], depth: int) -> Any:
+        if isinstance(value, dict):
+            # All that is under `to` or `assignee` addresses the call.
+            if key and self._field(key, siblings, depth) is _Field.ADDRESS:
+                return value
+            return {name: self._rewrite(item, name, value, depth + 1) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._rewrite(item, key, siblings, depth) for item in value]
+        if not isinstance(value, str) or (field := self._field(key, siblings, depth)) is _Field.ADDRESS:
+            return value
+        self._visit.deadline.check()
+        if field is _Field.VERBATIM or _LIKE_CODE.search(value[:2000]):
+            self._check_verbatim(value, key)
+            return value
+        spans = merged([*self._secrets(value), *self._personal(value, key)])
+        for span in spans:
+            text = value[span.start : span.end]
+            self._replaced[self._visit.keyring.placeholder(span.kind, text)] = text
+        return self._visit.keyring.cover(value, spans)
+
+    def _field(self, key: str, siblings: Iterable[str], depth: int) -> _Field:
+        known, words = tool_words(), name_words(key)
+        last = "".join(words[-1:])
+        if last in known.address_keys or "".join(words[:1]) in known.party_keys or last in known.party_keys:
+            return _Field.ADDRESS
+        if last in known.contact_keys and depth == 1 and self._tool & known.contacting:
+            return _Field.ADDRESS
+        if last in known.verbatim_keys or self._tool & known.verbatim_tools:
+            return _Field.VERBATIM
+        beside_a_path = any("".join(name_words(name)[-1:]) in known.path_keys for name in siblings)
+        in_a_file = last in known.file_content_keys and (beside_a_path or bool(self._tool & known.file_tools))
+        return _Field.VERBATIM if in_a_file else _Field.PROSE
+
+    def _check_verbatim(self, value: str, key: str) -> None:
+        if any(span.service for span in self._secrets(value)):
+            self._visit.meet("network/send-private", "a key in a field that cannot be rewritten")
+        if re.search(r"\d{3}", value):
+            if grave := [
+                span.kind for span in self._personal(value, key, names=False) if span.kind in _GRAVE_KINDS
+            ]:
+                self._visit.meet("personal/send", tally(grave))
+
+    def _secrets(self, value: str) -> list[Sensitive]:
+        return [span for span in find_secrets(value, self._visit.deadline) if span.by_format]
+
+    def _personal(self, value: str, key: str, names: bool = True) -> list[Sensitive]:
+        if self._mode == "pass":
+            return []
+        from handrail.scan.personal import find_personal_data  # loads a model
+
+        tokens = [match.span() for match in PLACEHOLDER.finditer(value)]
+        return [
+            span
+            for span in find_personal_data(value, self._visit.deadline, field=key, names=names)
+            if not any(start < span.end and span.start < end for start, end in tokens)
+            and not self._may_pass(value[span.start : span.end], span.kind)
+        ]
+
+    def _may_pass(self, value: str, kind: str) -> bool:
+        if vocabulary.has_said(self._call.server, value, self._visit):
+            return True
+        if kind in _GRAVE_KINDS:
+            return False
+        is_users_own = kind in ("PERSON", "EMAIL") and self._identity.issuperset(vocabulary.words_of(value))
+        return is_users_own or vocabulary.has_said(vocabulary.USER, value, self._visit)
+
+    @cached_property
+    def _identity(self) -> frozenset[str]:
+        return frozenset(
+            vocabulary.words_of(self._visit.context.repository(self._visit.event.cwd).identity())
+        )
+
+
+def with_values(text: str, visit: Visit) -> str:
+    """A server's response, with the tokens that we gave it turned back into their values."""
+
+    def value(token: re.Match[str]) -> str:
+        real = visit.store.get(TOKENS, token[2]) if token[1] in PERSONAL_KINDS else None
+        if real is None:
+            return token[0]
+        return json.dumps(real, ensure_ascii=False)[1:-1] if _LIKE_JSON.match(text) else real
+
+    return PLACEHOLDER.sub(value, text)
+
+
+def note_response(text: str, server: str, visit: Visit) -> None:
+    if mode_for(server, visit) == "pass":
+        return
+    vocabulary.learn(text, server, visit)
+    if visit.has_heard(f"personal data from {server}"):
+        return
+    from handrail.scan.personal import find_personal_data  # loads a model
+
+    sample = text[:_SAMPLED_CHARS]
+    found = {
+        (span.kind, sample[span.start : span.end]) for span in find_personal_data(sample, visit.deadline)
+    }
+    if found and visit.is_news(f"personal data from {server}"):
+        kinds = "at least " * (len(text) > len(sample)) + tally(sorted(kind for kind, _ in found))
+        visit.tell_model(
+            "personal/response", f"this response holds personal data ({kinds}). Use it only for the task."
+        )
