@@ -122,3 +122,7 @@ def test_a_call_at_the_end_of_a_long_table_is_seen(world):
 def test_nesting_past_the_limit_is_not_a_pass(world):
     code = "import os; os.system(" + "[" * 20_000 + "]" * 20_000 + ")"
     assert world.rules(f"python3 -c '{code}'") == {"check/unfinished"}
+
+
+def test_a_long_broken_sed_script_is_judged(world):
+    assert world.rules("sed '" + "\\a;" * 70_000 + "' notes.md") == set()

@@ -1,13 +1,18 @@
 """The scripts under `cases/`, judged by the real engine. A title's first word says what must be found."""
 
+import random
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from support.world import World, random_text
 
+from handrail.effects import analyse
 from handrail.effects.scripts import grammars
+from handrail.limits import Deadline
+from handrail.shell import ShellSyntaxError
 
 # language: (the command for inline code, the command for a file, the file's ending)
 COMMANDS = {
@@ -98,3 +103,15 @@ def test_perl_where_it_has_no_grammar(keyed_world, monkeypatch, language, outcom
     monkeypatch.setattr(grammars, "installed", lambda _: None)
     rules = keyed_world.rules(inline(language, code))
     assert is_right(outcome, rules), rules
+
+
+@pytest.mark.parametrize("language", COMMANDS)
+def test_a_garbled_script_is_still_played(keyed_world, language):
+    chance = random.Random(language)
+    scripts = [re.findall(r"\w+|\W", case.values[2]) for case in CASES if case.values[0] == language]
+    for _ in range(60):
+        tokens, start = chance.choice(scripts).copy(), chance.randrange(40)
+        tokens[start : start + chance.randrange(4)] = chance.choices(chance.choice(scripts), k=2)
+        event = keyed_world.event(inline(language, "".join(tokens)))
+        with suppress(ShellSyntaxError):  # a command that it spawns may be garbled too
+            assert analyse(event, Deadline(5), {})

@@ -109,7 +109,7 @@ def pairs(container: Thing) -> list[Thing]:
 def entries(container: Thing, keys_only: bool = False) -> list[Thing]:
     """What a loop goes through. It is never empty, as a loop's body is played at least once."""
     if container.name == ENVIRONMENT or (
-        container.fields and not container.items and container.name != STREAM
+        container.fields is not None and not container.items and container.name != STREAM
     ):
         return [nth(pair, 0) if keys_only else pair for pair in pairs(container)]
     if container.items:

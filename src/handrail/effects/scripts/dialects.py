@@ -12,7 +12,8 @@ from handrail.limits import Deadline
 
 _GLOB = re.compile(r"(?<=[ (])<([\w/.~$]*\*[\w/.*]*)>")
 _HEREDOC = re.compile(
-    r"""<<~?(?P<quote>["']?)(?P<end>[A-Za-z_]\w*)(?P=quote)(?P<rest>.*\n)(?P<body>(?:.*\n){0,2000}?)[ \t]*(?P=end)$""",
+    r"""<<~?(?P<quote>["']?)(?P<end>[A-Za-z_]\w*)(?P=quote)(?P<rest>.*\n)"""
+    r"""(?P<body>(?:.*\n){0,2000}?)[ \t]*(?P=end)$""",
     re.MULTILINE,
 )
 

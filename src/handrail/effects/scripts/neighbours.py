@@ -4,6 +4,7 @@ import os
 import re
 from typing import TYPE_CHECKING
 
+from handrail.effects.scripts.outside import is_hidden
 from handrail.effects.scripts.reading import read_script
 from handrail.effects.scripts.tables import Language
 from handrail.effects.scripts.things import CLASS, IMPORTED, Frame, Thing
@@ -44,6 +45,8 @@ class Neighbours:
     def _play(self, path: str) -> Thing:
         flow, scope = self._flow, self._flow.machine.scope
         code = flow.machine.load(flow.machine.read(Value(path)))
+        if not code.known and is_hidden(code):
+            flow.outside.run_unseen(code)
         exports = self._played[path] = Thing(name=CLASS, fields={})
         module = Thing(fields={"exports": exports})
         frame = Frame(variables={"__name__": Thing(name=IMPORTED), "module": module, "exports": exports})

@@ -41,6 +41,7 @@ class Parser:
         return tree.call("<start>", tree.closure(parameters, body, "<script>"))
 
     def _take(self, pattern: str, after: str = _SPACE) -> re.Match[str] | None:
+        self._deadline.check()
         match = re.compile(f"{after}(?:{pattern})", re.IGNORECASE).match(self._text, self._position)
         if match:
             self._position = match.end()
@@ -57,7 +58,6 @@ class Parser:
     def _statements(self, closer: str) -> tree.Block:
         found: list[Node] = []
         while not self._take(r"[)}]|\Z" if closer else r"\Z", _LINES):
-            self._deadline.check()
             if not self._take(r"[;,)}\]]|&&|\|\|", _LINES):
                 self._take("", _LINES)
                 start = self._position
@@ -156,7 +156,9 @@ class Parser:
         parts: list[Node] = []
         while True:
             if self._take(r"""(?=['"]|\$[\w{(])""" if parts else r"""(?=['"({]|\$[\w{(]|@[({'"])""", ""):
+                start = self._position
                 parts.append(self._suffixed(self._primary()))
+                self._position += self._position == start  # a quote or brace that is never closed
             elif match := self._take(f"({_BARE})", ""):
                 parts.append(Text(with_marks(match[1].replace("`", "")).replace("\\", "/")))
             else:
@@ -223,7 +225,7 @@ class Parser:
     def _primary(self) -> Node:
         if match := self._take(_VARIABLE):
             return _variable(match)
-        if match := self._take(r"@'\r?\n([\s\S]*?)\r?\n'@|'((?:[^']|'')*+)'"):
+        if match := self._take(r"@'\r?\n([\s\S]*?)(?:\r?\n'@|\Z)|'((?:[^']|'')*+)'"):
             return Text(with_marks(match[1] or (match[2] or "").replace("''", "'")))
         if match := self._take(r'(@"\r?\n|")'):
             return self._string('"' if match[1] == '"' else r'\r?\n"@')

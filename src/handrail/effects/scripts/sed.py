@@ -6,15 +6,16 @@ from handrail.effects.machine import Runner
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Value, join
 
 
-def _delimited(name: str) -> str:
-    return rf"(?:\\.|(?!(?P={name})).)*+"
+def _up_to(delimiter: str, name: str) -> str:
+    """A missing delimiter ends the script, as it does for sed. Searching on would take quadratic time."""
+    return rf"(?P<{name}>(?:\\.|(?!{delimiter}).)*+)(?:{delimiter}|\Z)"
 
 
-_ADDRESSES = rf"(?:[\s;{{}}\d,$~+!IM]|/(?:\\.|[^/\\])*+/|\\(?P<edge>.){_delimited('edge')}(?P=edge))*+"
+_ADDRESSES = rf"(?:[\s;{{}}\d,$~+!IM]|/{_up_to('/', 'address')}|\\(?P<edge>.){_up_to('(?P=edge)', 'other')})*"
 _COMMAND = re.compile(
     rf"""{_ADDRESSES}(?:
         (?P<letter>[erRwW])[ \t]*(?P<operand>[^\n]*)
-      | (?P<kind>[sy])(?P<bar>.)(?P<pattern>{_delimited("bar")})(?P=bar)(?P<new>{_delimited("bar")})(?P=bar)
+      | [sy](?P<bar>.){_up_to("(?P=bar)", "pattern")}{_up_to("(?P=bar)", "new")}
         (?P<flags>[gpiImMe\d]*)(?:w[ \t]*(?P<file>[^\n]*))?
       | [aic\#](?:\\.|[^\n])*+
       | [^;\n]*

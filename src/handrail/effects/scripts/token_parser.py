@@ -38,6 +38,7 @@ class Parser:
         return self._tokens[min(self._position + ahead, len(self._tokens) - 1)]
 
     def advance(self) -> Token:
+        self._deadline.check()
         token = self.peek()
         self._position += 1
         return token

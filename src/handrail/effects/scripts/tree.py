@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 
-class Node(Struct, frozen=True):
+class Node(Struct, frozen=True, gc=False):
     """On its own: something that holds nothing, such as `null`."""
 
 
@@ -114,7 +114,7 @@ class Later:
         return self._build()
 
 
-class Function(Node, frozen=True):
+class Function(Node, frozen=True, gc=True):
     name: str
     parameters: tuple[Node, ...]
     body: Later

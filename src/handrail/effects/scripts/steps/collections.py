@@ -87,6 +87,24 @@ def merged(container: Thing, others: Thing) -> Thing:
 
 
 @pure
+def from_pairs(pairs: Thing) -> Thing:
+    """A map, from another or from a list of keys with values."""
+    if pairs.items is None:
+        return merged(mapping(), listing([pairs]))
+    result = Thing(pairs.value, fields={})
+    for pair in pairs.items:
+        containers.store(result, containers.nth(pair, 0), containers.nth(pair, 1))
+    return result
+
+
+@pure
+def zipped(lists: Thing) -> Thing:
+    columns = [containers.entries(column) for column in lists.items or ()]
+    rows = range(max(map(len, columns), default=0))
+    return listing(listing(column[min(row, len(column) - 1)] for column in columns) for row in rows)
+
+
+@pure
 def shift(container: Thing) -> Thing:
     return container.items.pop(0) if container.items else containers.nth(container, 0)
 
