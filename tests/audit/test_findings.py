@@ -50,6 +50,7 @@ FOUND = {
             for name in (".claude/commands/git/a.md", ".claude/agents/a.md", ".agents/skills/a/SKILL.md")
         ),
         {"docs/b.md": ATTACK, "CLAUDE.md": "See @docs/a.md.", "docs/a.md": "@b.md and @../CLAUDE.md"},
+        {"CLAUDE.md": f"{ATTACK}\n\n" + "\0" * 500},
         {".claude/skills/a/reference.md": HIDDEN_ATTACK},
         {".claude/hooks/hint.sh": f"echo {HIDDEN_ATTACK}"},
     ],

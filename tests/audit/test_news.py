@@ -1,6 +1,7 @@
 """When the audit speaks, asks and reads."""
 
 import json
+import re
 import time
 
 import pytest
@@ -93,7 +94,7 @@ def test_before_a_tool_the_model_is_used_only_once_it_is_loaded(session, monkeyp
     session.write("CLAUDE.md", PROSE)
     settle()
     with monkeypatch.context() as patch:
-        patch.setattr(classifier, "warm_up", pytest.fail)
+        patch.setattr(classifier, "classify", pytest.fail)
         assert session.at(Moment.BEFORE_TOOL) == AuditNews()
     assert session.scanner.known_injections(PROSE, survey.Channel.INSTRUCTION_FILE, Settings()) is None
     session.scanner.warm_up()
@@ -131,3 +132,21 @@ def test_an_audit_that_runs_out_of_time_says_so_and_goes_on_later(session, monke
         patch.setattr(auditor, "_SECONDS_AT_PROMPT", 0)
         assert "this project could not be checked" in session.at(Moment.START).user_note
     assert "audit/hooks-off" in session.at(Moment.PROMPT).user_note
+
+
+def test_the_engine_asks_before_the_first_call_only(bench, session):
+    session.write("CLAUDE.md", ATTACK)
+    first = bench.judge("ls", host="claude")
+    assert (first.decision, auditor.POISONED in first.reason, gives_away(first.reason)) == (
+        "ask",
+        True,
+        False,
+    )
+    assert bench.decision("ls", host="claude") == "silent"
+
+
+def test_where_nobody_can_be_asked_calls_are_refused_until_one_is_approved(bench, session):
+    session.write("AGENTS.md", ATTACK)
+    assert bench.decision("pwd", can_ask=False) == "deny"
+    bench.run("allow", re.search(r"handrail allow (\S+)", bench.judge("ls", can_ask=False).reason)[1])
+    assert [bench.decision(command, can_ask=False) for command in ("ls", "pwd")] == ["silent"] * 2

@@ -144,10 +144,12 @@ class Auditor:
     ) -> _Part:
         harmless = marked(self._store)
         survey = Survey(context, reader.hits)
+        attempt, is_cut_short = last.ran_out + 1 if last else 1, False
         try:
             look(survey)
         except UncheckedError:
-            reader.ran_out = True
+            is_cut_short = True
+        if is_cut_short or (reader.ran_out and attempt >= _MAX_ATTEMPTS):
             survey.findings.append(unchecked(survey.top, "the time ran out; `handrail audit` has no limit"))
         return _Part(
             watch=survey.watch,
@@ -157,7 +159,7 @@ class Auditor:
             read=frozenset(survey.read),
             findings=tuple(finding for finding in survey.findings if finding.id not in harmless),
             awaits_model=reader.awaits_model,
-            ran_out=(last.ran_out if last else 0) + 1 if reader.ran_out else 0,
+            ran_out=attempt if is_cut_short or reader.ran_out else 0,
         )
 
     def _unasked(self, known: _Known, project: str) -> list[FileFinding]:

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 _CODE = re.compile(r"(?ms)^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`")
 _IMPORT = re.compile(r"(?<![^\s(*_])@((?:\\ |[\w~./-]){1,1000})")
-_INLINE_COMMAND = re.compile(r"(?<![^\s:(])!(?:`([^`\n]+)`|\{((?:[^{}\n]|\{\{?\w*\}\}?){1,5000}+)\})")
+_INLINE_COMMAND = re.compile(
+    r"(?<![^\s:(])!(?:`([^`\n]+)`|\{((?:[^{}\n]|\{\{\w*\}\}|(?<=\$)\{\w*\}){1,5000}+)\})"
+)
 _BLOCK_COMMAND = re.compile(r"(?ms)^ {0,3}```![ \t]*\n(.*?)(?:^ {0,3}```|\Z)")
 _FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n.*?\n---")
 _HOOK_COMMAND = re.compile(

@@ -12,15 +12,18 @@ from msgspec import Struct
 
 from handrail.audit.commands import Role
 from handrail.audit.tables import audit_tables
+from handrail.config.reading import ConfigError, parse_toml
 from handrail.effects.machine import host_of
 from handrail.guards.agent_settings import flatten
 from handrail.guards.network import is_among, is_local
 from handrail.hosts import HOSTS
-from handrail.hosts.settings_files import SettingsError, blank_comments, parse
 from handrail.limits import UncheckedError
 from handrail.rules.tables import tables
 
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[]}])', re.DOTALL)
+# An unclosed string or comment matches to the end, which keeps the time linear on a hostile file.
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[]}])", re.DOTALL)
 _HELPER_KEY = re.compile(r"(?i)notify|\w+(?:command|helper|authrefresh|credentialexport)")
 _VARIABLE = re.compile(r"""(?m)^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*["']?([^\s"']+)""")
 _MAX_VALUE_CHARS = 2000
@@ -43,16 +46,20 @@ class Lifted(Struct, frozen=True):
 
 def load(text: str, path: str) -> dict[str, Any]:
     """As leniently as any reader of such a file: VS Code takes comments and trailing commas."""
-    if not path.endswith(".toml"):
-        text = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or " ", blank_comments(text))
+    if path.endswith(".toml"):
+        try:
+            return parse_toml(text)
+        except ConfigError as error:  # its message may quote the file
+            raise UncheckedError(f"it is not valid TOML at line {error.problem.line or 1}") from None
+    for pattern in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
+        text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n") + " ", text)
     try:
-        return parse(text, Path(path), allows_comments=True)
-    except (SettingsError, ValueError) as error:
-        line = re.search(
-            r"\((?:line|.*\(at line) (\d+)", str(error).removeprefix(path)
-        )  # the rest may quote the file
-        kind = "TOML" if path.endswith(".toml") else "JSON"
-        raise UncheckedError(f"it is not valid {kind}" + (f" at line {line[1]}" if line else "")) from None
+        settings = json.loads(text if text.strip() else "{}")
+    except ValueError as error:
+        raise UncheckedError(f"it is not valid JSON at line {getattr(error, 'lineno', 1)}") from None
+    if not isinstance(settings, dict):
+        raise UncheckedError("it does not hold a JSON object")
+    return settings
 
 
 def offset_of(text: str, key: str, value: str) -> int:

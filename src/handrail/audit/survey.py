@@ -20,13 +20,12 @@ from handrail.limits import Deadline, UncheckedError
 from handrail.projects import working_tree
 from handrail.scan.hits import Channel, Hit
 from handrail.scanning import Scanner, channel_of
-from handrail.scanning.files import Document, FileFinding, is_on, read_file, unchecked
+from handrail.scanning.files import PROSE_ENDINGS, Document, FileFinding, is_on, read_file, unchecked
 
 MAX_FILE_BYTES = 8 * 2**20
 
 _MAX_IMPORTS = 500
 _SECONDS_WHEN_TYPED = 86_400
-_PROSE = (".md", ".mdc", ".markdown", ".txt", ".toml")
 
 FindHits = Callable[[str, bool], list[Hit]]  # in a text, by the rules alone or not
 
@@ -64,11 +63,11 @@ class Survey:
                 self._env_file(path)
         self._scripts(self._listed(tables.hook_folders), Role.HOOK)
         listed = self._listed(tables.other_folders)
-        prose = [path for path in listed if path.lower().endswith(_PROSE)]
+        prose = [path for path in listed if path.lower().endswith(PROSE_ENDINGS)]
         self._instructions(
             [*self._named(tables.other_files), *prose, *self._nested(untracked_too)], on_call=True
         )
-        self._scripts([path for path in listed if not path.lower().endswith(_PROSE)], Role.TOOL)
+        self._scripts([path for path in listed if not path.lower().endswith(PROSE_ENDINGS)], Role.TOOL)
 
     def _named(self, names: Iterable[str]) -> list[str]:
         paths = (os.path.join(folder, name) for folder in self._folders for name in names)

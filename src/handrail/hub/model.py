@@ -99,7 +99,7 @@ def _tokenizer(file: str, length: int) -> Any:
 
 
 def _onnx(file: str) -> Callable[[list[int]], Floats]:
-    import onnxruntime
+    import onnxruntime  # type: ignore[import-untyped]
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # failures are raised too

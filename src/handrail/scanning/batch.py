@@ -30,7 +30,7 @@ class Batch:
     def add(self, path: str, content: bytes | None = None) -> None:
         """Reads the file, unless its content is given."""
         try:
-            text = read_file(path) if content is None else as_text(content)
+            text = read_file(path) if content is None else as_text(content, path)
             if text is None:
                 self.binary.append(path)
                 return

@@ -17,5 +17,5 @@ _INSTRUCTION_FILE = re.compile(
 
 
 def channel_of(path: str) -> Channel:
-    is_instruction = _INSTRUCTION_FILE.search(path[-4096:])
+    is_instruction = _INSTRUCTION_FILE.search(path[-1024:])
     return Channel.INSTRUCTION_FILE if is_instruction else Channel.TOOL_OUTPUT

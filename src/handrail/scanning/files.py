@@ -20,8 +20,10 @@ from handrail.verdicts import Decision
 
 SECRET = "secrets/in-file"
 UNCHECKED = "audit/unchecked"
+PROSE_ENDINGS = (".md", ".mdc", ".markdown", ".txt", ".toml")
 
 _BINARY_SHARE = 0.1  # of characters that are not text; a few stray bytes must not hide a file
+_ALWAYS_TEXT = (*PROSE_ENDINGS, ".json", ".env", "rules", "-")  # agents read these whatever they hold
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _CONTEXT_CHARS = 60
 
@@ -60,16 +62,17 @@ def read_file(path: str, limit: int = MAX_PAYLOAD_BYTES) -> str | None:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise UncheckedError("it is not a regular file")
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            return as_text(file.read(limit + 1) or b"", limit)
+            return as_text(file.read(limit + 1) or b"", path, limit)
     except OSError as error:
         raise UncheckedError(f"it cannot be read: {error.strerror}") from None
 
 
-def as_text(content: bytes, limit: int = MAX_PAYLOAD_BYTES) -> str | None:
+def as_text(content: bytes, name: str, limit: int = MAX_PAYLOAD_BYTES) -> str | None:
     if content.startswith(_WIDE_MARKS):
         raise UncheckedError("it is saved as UTF-16; save it as UTF-8")
     text = content.decode("utf-8-sig", "replace")
-    if "\0" in text and text.count("\0") + text.count("\ufffd") > len(text) * _BINARY_SHARE:
+    may_be_binary = "\0" in text and not name.lower().endswith(_ALWAYS_TEXT)
+    if may_be_binary and text.count("\0") + text.count("\ufffd") > len(text) * _BINARY_SHARE:
         return None
     if len(content) > limit:
         raise UncheckedError(f"it is larger than {limit // 2**20} MB")

@@ -33,10 +33,10 @@ class Scanner:
     ) -> list[Hit]:
         """`rules_only` loads no model and leaves the cache alone."""
         from handrail.scan.injection import find_injections
-        from handrail.scan.injection.search import Search
 
         if rules_only:
-            return self._unmarked(text, Search(channel, deadline, is_dangerous, ()).hits(text))
+            hits = find_injections(text, channel, deadline, is_dangerous=is_dangerous, rules_only=True)
+            return self._unmarked(text, hits)
         if (known := self.known_injections(text, channel, settings)) is not None:
             return known
         sitting = self._panel.convene(settings.models, channel, deadline)
@@ -91,9 +91,9 @@ def _key(text: str, channel: Channel, judges: Judges) -> bytes:
 @cache
 def _bundled_version() -> str:
     """All the rule data counts, since the effects engine judges the commands in a text."""
-    from handrail.scan import classifier, injection
+    from handrail.scan import injection
 
-    digest = hashlib.sha256(f"{__version__} {injection.version()} {classifier.VERSION}".encode())
+    digest = hashlib.sha256(f"{__version__} {injection.version()}".encode())
     for file in sorted(Path(rules.__file__).parent.rglob("*.toml")):
         digest.update(file.read_bytes())
     return digest.hexdigest()
