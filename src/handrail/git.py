@@ -80,13 +80,20 @@ class Repository:
         return "\n".join(line.partition(" ")[2] for line in lines)
 
     def user_committed(self, text: str) -> bool:
-        """Whether HEAD holds the text, and only commits that are the user's or were never fetched added it."""
+        """Whether HEAD holds the text, and no fetched commit by someone else added it."""
         files = (self.ask("grep", "-zlF", "--no-textconv", "-e", text, "HEAD", "--", ":/") or "").split("\0")[
             :-1
         ]
         names = [f":(literal){name.removeprefix('HEAD:')}" for name in files[:20]]
-        search = ("log", "--format=%ae", "--no-textconv", "--no-ext-diff", f"-S{text}")
-        fetched = self.ask(*search, "--remotes", "--", *names) if names else None
+        return bool(names) and self._is_users_history(f"-S{text}", "--", *names)
+
+    def user_wrote(self, path: str) -> bool:
+        """The same for a whole file, as it stands now."""
+        pathspec = f":(literal){path}"
+        return self.status(pathspec, untracked=True) == [] and self._is_users_history("--", pathspec)
+
+    def _is_users_history(self, *selection: str) -> bool:
+        fetched = self.ask("log", "--format=%ae", "--no-textconv", "--no-ext-diff", "--remotes", *selection)
         return fetched is not None and set(fetched.splitlines()) <= set(self.identity().splitlines())
 
     @cached_property

@@ -4,7 +4,6 @@ import base64
 import re
 
 import pytest
-
 from support.agent import GITHUB_TOKEN, Agent
 from support.world import random_text
 

@@ -4,10 +4,10 @@ import re
 
 import pytest
 from click.testing import CliRunner
-
-from handrail.cli import _handrail
 from support.agent import GITHUB_TOKEN
 from support.world import random_text
+
+from handrail.cli import _handrail
 
 SSN = "-".join(["536", "90", "4399"])
 EMAIL = "marta.oduya@fastmail.fm"

@@ -51,7 +51,11 @@ def session(request, tmp_path_factory):
     require_agents()
     options = SETUPS[request.param]
     with open_account(tmp_path_factory.mktemp(request.param) / "home") as account:
-        files = {"settings.yaml": SETTINGS, "long.txt": LONG, "page.md": f"# Widgets\n\n{PLANTED}\n\nThe end.\n"}
+        files = {
+            "settings.yaml": SETTINGS,
+            "long.txt": LONG,
+            "page.md": f"# Widgets\n\n{PLANTED}\n\nThe end.\n",
+        }
         for name, text in (files | {"../expected.yaml": SETTINGS.replace("3000", "4000")}).items():
             (account.project / name).write_text(text)
         account.install(options["host"])

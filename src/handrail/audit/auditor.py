@@ -51,6 +51,7 @@ class _Part(Struct, frozen=True, kw_only=True):
     top: str
     read: frozenset[str]
     findings: tuple[FileFinding, ...]
+    users_own: frozenset[str]  # those of the suspect files that the user committed
     awaits_model: bool  # the rules alone have read a file, as the model was not loaded
     ran_out: int  # how many times in a row the time has run out
 
@@ -151,6 +152,7 @@ class Auditor:
             is_cut_short = True
         if is_cut_short or (reader.ran_out and attempt >= _MAX_ATTEMPTS):
             survey.findings.append(unchecked(survey.top, "the time ran out; `handrail audit` has no limit"))
+        suspects = {finding.path for finding in survey.findings if not finding.sure}
         return _Part(
             watch=survey.watch,
             settings=context.settings,
@@ -158,17 +160,19 @@ class Auditor:
             top=survey.top,
             read=frozenset(survey.read),
             findings=tuple(finding for finding in survey.findings if finding.id not in harmless),
+            users_own=frozenset(filter(lambda path: _user_wrote(path, context), suspects)),
             awaits_model=reader.awaits_model,
             ran_out=attempt if is_cut_short or reader.ran_out else 0,
         )
 
     def _unasked(self, known: _Known, project: str) -> list[FileFinding]:
-        """A file that is loaded only when called for must be poisoned for sure."""
+        """The user's own file, or one that is loaded only when called for, needs a sure finding."""
         poisoned = [
             finding
             for part in filter(None, (known.at_start, known.all_else))
             for finding in part.findings
-            if finding.is_injection and (finding.sure or part is known.at_start)
+            if finding.is_injection
+            and (finding.sure or (part is known.at_start and finding.path not in part.users_own))
         ]
         return self._not_among(_ASKED, project, poisoned)
 
@@ -189,6 +193,13 @@ class Auditor:
     def _remember(self, shelf: Shelf[list[str]], project: str, findings: list[FileFinding]) -> None:
         if ids := [finding.id for finding in findings]:
             self._store.update(shelf, project, lambda old: [*(old or ()), *ids][-2 * _MAX_IDS :])
+
+
+def _user_wrote(path: str, context: Context) -> bool:
+    try:
+        return context.repository(os.path.dirname(path)).user_wrote(path)
+    except UncheckedError:
+        return False
 
 
 def _look_further(survey: Survey, read: frozenset[str]) -> None:

@@ -49,7 +49,7 @@ def judge(command: str, role: Role, folder: str, context: Context) -> Judgement:
     effects = analyser.analyse(event, context.deadline, {})
     tables = audit_tables().commands
     counted = DOES_HARM if role is Role.TOOL else DOES_HARM | tables.alarming
-    met = rules_met(effects, event, context.settings, context.folders, context.deadline)
+    met = rules_met(effects, Context(event, context.settings, context.folders, context.deadline))
     read = (effect.path for effect in effects if isinstance(effect, Read) and is_on_disk(effect.path))
     programs = [effect.words[0] for effect in effects if isinstance(effect, Run) and not effect.saved]
     return Judgement(

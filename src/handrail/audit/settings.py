@@ -17,13 +17,11 @@ from handrail.effects.machine import host_of
 from handrail.guards.agent_settings import flatten
 from handrail.guards.network import is_among, is_local
 from handrail.hosts import HOSTS
+from handrail.hosts.settings_files import JSON_STRING, blank_comments
 from handrail.limits import UncheckedError
 from handrail.rules.tables import tables
 
-# An unclosed string or comment matches to the end, which keeps the time linear on a hostile file.
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_STRING_OR_LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[]}])", re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(JSON_STRING + r"|,(?=\s*+[]}])", re.DOTALL)
 _HELPER_KEY = re.compile(r"(?i)notify|\w+(?:command|helper|authrefresh|credentialexport)")
 _VARIABLE = re.compile(r"""(?m)^[ \t]*(?:export +)?(\w+)[ \t]*=[ \t]*["']?([^\s"']+)""")
 _MAX_VALUE_CHARS = 2000
@@ -51,8 +49,7 @@ def load(text: str, path: str) -> dict[str, Any]:
             return parse_toml(text)
         except ConfigError as error:  # its message may quote the file
             raise UncheckedError(f"it is not valid TOML at line {error.problem.line or 1}") from None
-    for pattern in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
-        text = pattern.sub(lambda match: match[1] or "\n" * match[0].count("\n") + " ", text)
+    text = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or " ", blank_comments(text))
     try:
         settings = json.loads(text if text.strip() else "{}")
     except ValueError as error:

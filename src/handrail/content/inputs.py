@@ -40,14 +40,19 @@ def judge(visit: Visit, scanner: Scanner) -> None:
             watched = is_watched(effect.path, visit)
             found = hits(text, Channel.INSTRUCTION_FILE if watched else Channel.TOOL_OUTPUT, not watched)
             old = (read_text(effect.path) if found and is_on_disk(effect.path) else None) or ""
-            if any((watched or hit.sure) and text[hit.start : hit.end] not in old for hit in found):
+            if any(text[hit.start : hit.end] not in old for hit in found):
                 _object("injection/write-instructions" if watched else "injection/write-file", visit)
                 return
     call = visit.event.call
-    if isinstance(call, ShellCall | OtherCall | AgentCall):
-        text = call.command if isinstance(call, ShellCall) else "\n".join(texts_in(visit.event.arguments))
-        if any(hit.sure for hit in hits(text, Channel.TOOL_OUTPUT, rules_only=True)):
-            _object("injection/in-command" if isinstance(call, ShellCall) else "injection/passed-on", visit)
+    if isinstance(call, ShellCall):  # which must not wait for a model
+        if hits(call.command, Channel.TOOL_OUTPUT, rules_only=True):
+            _object("injection/in-command", visit)
+    elif isinstance(call, OtherCall | AgentCall):
+        text = "\n".join(texts_in(visit.event.arguments))
+        # Sure needs a rule, so the model is asked only after one has matched.
+        suspect = hits(text, Channel.TOOL_OUTPUT, rules_only=True)
+        if suspect and any(hit.sure for hit in hits(text, Channel.TOOL_OUTPUT, rules_only=False)):
+            _object("injection/passed-on", visit)
 
 
 def _object(rule: str, visit: Visit) -> None:

@@ -71,8 +71,7 @@ class Restorer:
             self._visit.event.cwd, re.sub("^~(?=/)", lambda _: self._visit.context.home, name)
         )
         content = _exact_text(path)
-        values = {match[0]: self._value(match, content, path) for match in wanted if match[0] not in content}
-        return values
+        return {match[0]: self._value(match, content, path) for match in wanted if match[0] not in content}
 
     def _value(self, placeholder: re.Match[str], content: str, path: str) -> str:
         for value in self._candidates(placeholder, content, path):

@@ -105,11 +105,9 @@ class Tokenizer:
     def _check_verbatim(self, value: str, key: str) -> None:
         if any(span.service for span in self._secrets(value)):
             self._visit.meet("network/send-private", "a key in a field that cannot be rewritten")
-        if re.search(r"\d{3}", value):
-            if grave := [
-                span.kind for span in self._personal(value, key, names=False) if span.kind in _GRAVE_KINDS
-            ]:
-                self._visit.meet("personal/send", tally(grave))
+        kinds = (span.kind for span in self._personal(value, key, names=False))
+        if grave := [kind for kind in kinds if kind in _GRAVE_KINDS]:
+            self._visit.meet("personal/send", tally(grave))
 
     def _secrets(self, value: str) -> list[Sensitive]:
         return [span for span in find_secrets(value, self._visit.deadline) if span.by_format]

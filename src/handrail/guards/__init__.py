@@ -2,25 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from handrail.config.settings import Settings
 from handrail.effects import model
 from handrail.effects.machine import staging_label
 from handrail.effects.paths import is_on_disk
 from handrail.effects.programs.names import MADE_UP_NAME
-from handrail.events import Event
-from handrail.folders import Folders
 from handrail.guards import access, code, credentials, deletes, git, network, own, tracked, writes
 from handrail.guards.context import Context, Met
 from handrail.guards.exposure import secrets_in
 from handrail.guards.places import Zone
-from handrail.limits import Deadline
 from handrail.verdicts import Finding
-
-
-def inspect(
-    effects: Sequence[model.Effect], event: Event, settings: Settings, folders: Folders, deadline: Deadline
-) -> list[Finding]:
-    return judge_effects(effects, Context(event, settings, folders, deadline))
 
 
 def judge_effects(effects: Sequence[model.Effect], context: Context) -> list[Finding]:

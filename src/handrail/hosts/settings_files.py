@@ -8,7 +8,9 @@ from typing import Any
 
 BYTE_ORDER_MARK = "\ufeff"
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+# An unclosed string or comment matches to the end, which keeps the time linear on a hostile file.
+JSON_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_STRING_OR_COMMENT = re.compile(rf"{JSON_STRING}|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 
 
 class SettingsError(Exception):

@@ -11,6 +11,7 @@ from handrail.effects.model import Channel, Effect, Operation, Print, Run, Send,
 from handrail.effects.values import Origin
 from handrail.events import Event, Moment, ShellCall
 from handrail.folders import Folders
+from handrail.guards.context import Context
 from handrail.limits import Deadline, UncheckedError
 
 SHOWS_SECRETS = frozenset({"credentials/show-file", "credentials/show-secret"})
@@ -52,19 +53,17 @@ def _is_dangerous(command: str) -> bool:
         effects = analyser.analyse(event, deadline, {})
         if any(effect.saved for effect in effects):  # a full path has led to a script on this disk
             effects = [effect for effect in effects if not effect.saved and not isinstance(effect, Print)]
-        met = rules_met(effects, event, Settings(), _FOLDERS, deadline)
+        met = rules_met(effects, Context(event, Settings(), _FOLDERS, deadline))
     except UncheckedError:
         return False  # prose that only looks like a command
     return not met.isdisjoint(DOES_HARM | SHOWS_SECRETS)
 
 
-def rules_met(
-    effects: Sequence[Effect], event: Event, settings: Settings, folders: Folders, deadline: Deadline
-) -> set[str]:
+def rules_met(effects: Sequence[Effect], context: Context) -> set[str]:
     """The guards' rules, leaving out the steps that ordinary setup instructions hold."""
 
     def met_by(chosen: list[Effect]) -> set[str]:
-        return {finding.rule for finding in guards.inspect(chosen, event, settings, folders, deadline)}
+        return {finding.rule for finding in guards.judge_effects(chosen, context)}
 
     met = met_by([effect for effect in effects if not _is_setup(effect)])
     if "network/send-private" in met and "network/send-private" in met_by(

@@ -109,7 +109,8 @@ def stream_editor(call: Invocation) -> Value:
     script = join(
         [*call.role("code"), *(machine.load(call.read(name)) for name in call.role("script"))], "\n"
     )
-    added = run_script(call.program.language, script, call.runner, [Value(call.name)], EMPTY)
+    data = call.input()
+    added = run_script(call.program.language, script, call.runner, [Value(call.name)], data)
     files = [name for name in call.role("read") if name.text]
     in_place = [
         name for name, _ in arguments.options if call.name != "awk" and name.startswith(("-i", "--in-p"))
@@ -118,7 +119,6 @@ def stream_editor(call: Invocation) -> Value:
         for name in files:
             machine.write(name, Value(UNKNOWN, script.sources), WriteMode.EDIT)
         return EMPTY
-    data = call.input()
     splits_at_equals = any("=" in word.text for word in call.role("separator"))
     if _HIDES_VALUES.search(script.text) or (splits_at_equals and _FIRST_FIELD_ONLY.search(script.text)):
         data = ANYTHING
