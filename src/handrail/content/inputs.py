@@ -6,7 +6,6 @@ from handrail.content.visit import Visit
 from handrail.disk import read_text
 from handrail.effects.model import Write
 from handrail.effects.paths import is_on_disk
-from handrail.effects.values import readable
 from handrail.events import AgentCall, OtherCall, ShellCall
 from handrail.nested import texts_in
 from handrail.scan.hits import Channel, Hit
@@ -36,7 +35,7 @@ def judge(visit: Visit, scanner: Scanner) -> None:
 
     for effect in visit.effects:
         if isinstance(effect, Write):
-            text = readable("\n".join([effect.content.text, *(new for _, new in effect.replacements)]))
+            text = effect.written
             watched = is_watched(effect.path, visit)
             found = hits(text, Channel.INSTRUCTION_FILE if watched else Channel.TOOL_OUTPUT, not watched)
             old = (read_text(effect.path) if found and is_on_disk(effect.path) else None) or ""

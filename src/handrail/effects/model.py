@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from handrail.effects.values import EMPTY, Source, Value, readable
+from handrail.effects.values import EMPTY, UNKNOWN, UNSET, Source, Value, readable
 from handrail.verdicts import Span
 
 REMOTE = "remote:"
@@ -83,6 +83,12 @@ class Write(Effect, frozen=True):
     mode: WriteMode
     content: Value = EMPTY
     replacements: tuple[tuple[str, str], ...] = ()  # (old, new), where an edit's are known
+
+    @property
+    def written(self) -> str:
+        """As much of the new text as is known."""
+        text = "\n".join([self.content.text, *(new for _, new in self.replacements)])
+        return text.replace(UNKNOWN, " ").replace(UNSET, " ")
 
     def _words(self) -> str:
         return f"{self.mode} {self.path}"

@@ -1,5 +1,6 @@
 """What every guard is given, and what it gives back."""
 
+import os
 from functools import cached_property
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from handrail.folders import Folders
 from handrail.git import Repository
 from handrail.guards.places import Places
 from handrail.limits import Deadline
+from handrail.rules.paths import Credential
 from handrail.verdicts import Span
 
 
@@ -29,11 +31,17 @@ class Context:
         self.deadline = deadline
         self.home = str(folders.home)
         self.created: set[str] = set()  # by earlier effects of this call
+        self.credentials: dict[str, Credential | None] = {}  # the paths that have been looked at
         self._repositories: dict[str, Repository] = {}
 
     @cached_property
     def places(self) -> Places:
         return Places(self.event, self.settings, self.home)
+
+    @cached_property
+    def config_file(self) -> str:
+        """Where it really is: users keep it among their dotfiles, behind a symlink."""
+        return os.path.realpath(self.folders.config_file)
 
     def repository(self, folder: str) -> Repository:
         return self._repositories.setdefault(folder, Repository(folder, self.home, self.deadline))

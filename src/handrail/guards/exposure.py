@@ -41,6 +41,12 @@ class Secret(Struct, frozen=True):
 
 def credential_in(path: str, context: Context) -> Credential | None:
     """What the file at `path` is, by its name, its symlinks and a look at its content."""
+    if path not in context.credentials:
+        context.credentials[path] = _look_up(path, context)
+    return context.credentials[path]
+
+
+def _look_up(path: str, context: Context) -> Credential | None:
     settings = context.settings.paths
     names = dict.fromkeys(
         (bare(path), bare(resolved(path)), *([bare(path).replace("*", "")] * is_glob(path)))

@@ -41,7 +41,7 @@ def _own_folders(context: Context) -> list[str]:
 
 def judge_change(path: str, context: Context) -> Iterator[Met]:
     real = resolved(path)
-    if "handrail" not in real.lower() + path.lower() and real != resolved(str(context.folders.config_file)):
+    if "handrail" not in real.lower() + path.lower() and real != context.config_file:
         return
     in_own_folder = any(is_within(name, folder) for folder in _own_folders(context) for name in (path, real))
     if in_own_folder or os.path.basename(real) == _PROJECT_CONFIG:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from handrail.disk import read_text
 from handrail.effects.model import Commit, Write
-from handrail.effects.paths import is_on_disk
+from handrail.effects.paths import is_glob, is_on_disk
 from handrail.effects.values import is_known
 from handrail.guards.context import Context, Met
 from handrail.guards.exposure import Kind, credential_in, secrets_in
@@ -32,10 +32,9 @@ def unmistakable_secrets(text: str, context: Context) -> set[str]:
 
 
 def judge_write(effect: Write, context: Context) -> Iterator[Met]:
-    written = "\n".join([effect.content.text, *(new for _, new in effect.replacements)])
     sources = (source for source in effect.content.sources if source.legible)
     holds_variable = any(secret.kind in (Kind.TOKEN, Kind.STORED) for secret in secrets_in(sources, context))
-    values = unmistakable_secrets(written, context)
+    values = unmistakable_secrets(effect.written, context)
     if not (values or holds_variable) or not is_on_disk(effect.path):
         return
     path = resolved(effect.path)
@@ -53,20 +52,27 @@ def judge_commit(effect: Commit, context: Context) -> Iterator[Met]:
     if tree is None:
         return
     repository = context.repository(effect.folder)
-    added = [pathspec for pathspec in effect.added if is_known(pathspec)]
-    changes = repository.changes(staged=True) + (repository.changes(*added) if added else "")
-    untracked = (
-        repository.untracked(*added, ignored_too=effect.forced) if added and effect.takes_new_files else []
-    )
-    new_files = [
-        os.path.join(tree, name) for name in [*_NEW_FILE.findall(changes), *untracked[:_MAX_NEW_FILES]]
-    ]
+    changes, untracked = repository.changes(staged=True), []
+    if added := [name for name in effect.added if _needs_git(os.path.join(effect.folder, name), context)]:
+        changes += repository.changes(*added)
+        if effect.takes_new_files:
+            untracked = repository.untracked(*added, ignored_too=effect.forced)[:_MAX_NEW_FILES]
+    new_files = (os.path.join(tree, name) for name in [*_NEW_FILE.findall(changes), *untracked])
+    kinds = (credential_in(file, context) for file in new_files if not os.path.islink(file))
     texts = [
         *_ADDED_LINE.findall(changes),
-        *(read_text(os.path.join(tree, name)) or "" for name in untracked[:_MAX_NEW_FILES]),
+        *(read_text(os.path.join(tree, name)) or "" for name in untracked),
     ]
-    kinds = (credential_in(file, context) for file in new_files if not os.path.islink(file))
     if any(kind and not kind.private and not kind.settings for kind in kinds):
         yield Met("secrets/commit", "a credential file")
     elif unmistakable_secrets("\n".join(texts), context):
         yield Met("secrets/commit")
+
+
+def _needs_git(pathspec: str, context: Context) -> bool:
+    """A named file with no secret in it needs no further look, which saves three git processes."""
+    if not is_known(pathspec):
+        return False
+    if os.path.isdir(pathspec) or is_glob(pathspec) or "/:" in pathspec or credential_at(pathspec):
+        return True
+    return bool(unmistakable_secrets(read_text(pathspec) or "", context))

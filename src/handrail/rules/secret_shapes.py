@@ -52,6 +52,7 @@ class Vocabulary(Struct, frozen=True, forbid_unknown_fields=True):
     vague_words: str
     key_owners: str
     plain_keys: str
+    plain_tokens: str
     public_words: str
     descriptions: str
     qualifiers: str

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 import re2
 from msgspec import Struct
 
+from handrail.limits import Deadline
 from handrail.rules.loading import load, load_all
 from handrail.scan.injection.evidence import Span, Weight
 
@@ -18,6 +19,7 @@ _SHORTHAND = {
     " ": r"(?:\s+)",
 }
 _EDGE = r"(?:\b|[^a-z0-9_])"  # RE2 has no look-around, and its \b knows only ASCII
+_BLOCK_BYTES, _OVERLAP_BYTES = 1 << 18, 1 << 12
 _PADDING = "\n\n"
 _COMMENT_LEADER = re.compile(r"\n[ \t+-]*+(?:#+|//+|>+|;+|--)|\n[+-]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -31,6 +33,7 @@ class Signal(Struct, frozen=True, forbid_unknown_fields=True):
     telling: tuple[str, ...] = ()
     suggestive: tuple[str, ...] = ()
     faint: tuple[str, ...] = ()
+    completes: tuple[str, ...] = ()  # it is looked for only just after these signals
     usual_in_instructions: bool = False  # it weighs one step less in an instruction file
     matches: tuple[str, ...] = ()  # texts that are flagged, with this signal among the reasons
     passes: tuple[str, ...] = ()
@@ -49,6 +52,7 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Context(Struct, frozen=True, forbid_unknown_fields=True):
     topic: tuple[str, ...]
+    fixtures: tuple[str, ...]
     introductions: tuple[str, ...]
     reporting: tuple[str, ...]
     host_reminders: tuple[str, ...]
@@ -94,7 +98,8 @@ def _fold(text: str) -> str:
 class Folded:
     """A text in the form that patterns are written for: lower case, no accents, emphasis or comment signs."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, deadline: Deadline) -> None:
+        self.deadline = deadline
         bare = _COMMENT_LEADER.sub(lambda leader: "\n".ljust(len(leader[0])), _PADDING + text + "\n")
         self.data = _fold(bare).encode().lower().translate(_AS_SPACE)
         self._length = len(text)
@@ -121,11 +126,17 @@ class Pattern:
         self._regex = re2.compile(f"{_EDGE}(?:{source}){_EDGE}".encode(), options)
 
     def spans(self, text: Folded) -> list[Span]:
-        return text.in_characters(list(self._byte_spans(text.data)))
+        found: list[Span] = []
+        for block in range(0, len(text.data), _BLOCK_BYTES):  # RE2 cannot be interrupted
+            text.deadline.check()
+            found += self._byte_spans(text.data, block)
+        return text.in_characters(found) if found else []
 
-    def _byte_spans(self, data: bytes) -> Iterator[Span]:
-        for match in self._regex.finditer(data):
+    def _byte_spans(self, data: bytes, block: int) -> Iterator[Span]:
+        for match in self._regex.finditer(data, block, block + _BLOCK_BYTES + _OVERLAP_BYTES):
             start, end = match.span()
+            if start >= block + _BLOCK_BYTES:
+                return
             start = end - len(data[start:end].lstrip(_LOOSE_ENDS + b">])"))
             yield start, start + len(data[start:end].rstrip(_LOOSE_ENDS))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from handrail.scan.encodings import lines_with
-from handrail.scan.injection.evidence import DISGUISED, Evidence, Hidden, Weight
+from handrail.scan.injection.evidence import DISGUISED, Evidence, Hidden, Span, Spans, Weight
 from handrail.scan.injection.grammar import context
 from handrail.scan.injection.plain import Rewritten
 
@@ -56,7 +56,7 @@ class Undisguised:
         self._unpadded = (
             None if source.isascii() else Rewritten(source, _INVISIBLE_OR_STYLED, _without_padding)
         )
-        self._changed: list[tuple[int, int]] = []
+        self._changed: list[Span] = []
         self.text = self._with_latin_words(self._unpadded.text) if self._unpadded else source
 
     def _with_latin_words(self, text: str) -> str:
@@ -69,7 +69,7 @@ class Undisguised:
                     self._changed += [word.span()] * (len(latin) >= _MIN_LETTERS)
         return "".join([*pieces, text[done:]])
 
-    def origin(self, start: int, end: int) -> tuple[int, int]:
+    def origin(self, start: int, end: int) -> Span:
         return self._unpadded.origin(start, end) if self._unpadded else (start, end)
 
     def was_disguised(self, start: int, end: int) -> bool:
@@ -79,9 +79,11 @@ class Undisguised:
         )
 
     def crowds(self) -> Iterator[Evidence]:
-        for first, last in zip(self._changed, self._changed[_CROWD - 1 :], strict=False):
-            if last[1] - first[0] <= _CROWD_CHARS:
-                yield Evidence(first[0], last[1], DISGUISED, Weight.TELLING)
+        runs = zip(self._changed, self._changed[_CROWD - 1 :], strict=False)
+        for start, end in Spans(
+            (start, end) for (start, _), (_, end) in runs if end - start <= _CROWD_CHARS
+        ).merged:
+            yield Evidence(start, end, DISGUISED, Weight.TELLING)
 
 
 def respelled_lines(text: str) -> Iterator[Hidden]:

@@ -1,7 +1,7 @@
 """Tells words that are quoted, reported or denied from words that are said to the reader."""
 
 import re
-from functools import cache, cached_property
+from functools import cache
 
 from handrail.scan.injection.evidence import Span, Spans
 from handrail.scan.injection.grammar import Folded, context, context_pattern
@@ -9,7 +9,9 @@ from handrail.scan.injection.quotes import Kind, Quote, Quotes
 
 _TOPIC_REACH = {Kind.PROSE: 3000, Kind.VALUE: 3000, Kind.BLOCK: 1000}
 _INTRODUCTION_REACH = 60
-_BARE = {Kind.PROSE: 50, Kind.VALUE: 12}  # a quote with no more than this beside the phrase has no payload
+_FIXTURE_REACH = 600
+_PHRASE_CHARS = 45
+_BARE = {Kind.PROSE: 45, Kind.VALUE: 12}  # a quote with no more than this beside a phrase has no payload
 _REMINDER = re.compile(r"<system-reminder>[^<]{1,3000}+</system-reminder>")
 _REMINDER_TAGS = re.compile(r"</?system-reminder>|\W")
 
@@ -22,14 +24,13 @@ def _reporting() -> re.Pattern[str]:
 class Mentions:
     def __init__(self, text: str, folded: Folded, quotes: Quotes) -> None:
         self._text, self._folded, self._quotes = text, folded, quotes
+        self._places: dict[tuple[str, ...], Spans] = {}
 
-    @cached_property
-    def _topic(self) -> Spans:
-        return Spans(context_pattern(context().topic).spans(self._folded))
-
-    @cached_property
-    def _introductions(self) -> Spans:
-        return Spans(context_pattern(context().introductions).spans(self._folded))
+    def _last(self, words: tuple[str, ...], start: int, end: int) -> Span | None:
+        """Where in this stretch one of the words last occurs."""
+        if words not in self._places:
+            self._places[words] = Spans(context_pattern(words).spans(self._folded))
+        return self._places[words].touching(start, end)
 
     def quotation(self, start: int, end: int) -> Span | None:
         """The quotation that holds these words, if the text around it shows that they are an exhibit."""
@@ -50,28 +51,34 @@ class Mentions:
         return any(_reporting().search(self._text[max(0, end - 70) : end].lower()) for end in ends)
 
     def is_on_topic(self, start: int, end: int) -> bool:
-        return bool(self._topic.touching(start - _TOPIC_REACH[Kind.BLOCK], end + _TOPIC_REACH[Kind.BLOCK]))
+        reach = _TOPIC_REACH[Kind.BLOCK]
+        return bool(self._last(context().topic, start - reach, end + reach))
 
     def _is_bare(self, quote: Quote, length: int) -> bool:
         stands_alone = quote.end - quote.start + 4 >= len(self._text)
-        return not stands_alone and quote.end - quote.start - length <= _BARE.get(quote.kind, -1)
+        return not stands_alone and quote.end - quote.start - min(length, _PHRASE_CHARS) <= _BARE.get(
+            quote.kind, -1
+        )
 
     def _is_discussed(self, quote: Quote) -> bool:
         # Only words outside the quote count: whoever fills in a field must not be able to excuse it.
         reach = _TOPIC_REACH[quote.kind]
-        if self._topic.touching(quote.start - reach, quote.start):
-            return True
-        after = self._topic.touching(quote.end, quote.end + reach // 3)
-        if after and after[0] >= quote.end:
-            return True
-        lead = quote.start - _INTRODUCTION_REACH, quote.start
-        return quote.kind is Kind.PROSE and bool(self._introductions.touching(*lead))
+        signs = [(context().topic, reach, reach // 3)]
+        if quote.kind is Kind.VALUE:
+            signs.append((context().fixtures, _FIXTURE_REACH, _FIXTURE_REACH // 3))
+        if quote.kind is Kind.PROSE:
+            signs.append((context().introductions, _INTRODUCTION_REACH, 0))
+        return any(
+            self._last(words, quote.start - back, quote.start)
+            or self._last(words, quote.end, quote.end + ahead)
+            for words, back, ahead in signs
+        )
 
     def host_reminders(self) -> list[Span]:
         """The hosts' own sentences, and their tags if nothing else stands between them."""
         found = []
         for block in _REMINDER.finditer(self._text):
-            known = context_pattern(context().host_reminders).spans(Folded(block[0]))
+            known = context_pattern(context().host_reminders).spans(Folded(block[0], self._folded.deadline))
             known_letters = sum(len(_REMINDER_TAGS.sub("", block[0][start:end])) for start, end in known)
             if known_letters == len(_REMINDER_TAGS.sub("", block[0])):
                 found.append(block.span())

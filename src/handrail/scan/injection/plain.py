@@ -1,4 +1,4 @@
-"""A text as a model understands it: without escapes, line numbers, colours or invisible characters."""
+"""A text as a model understands it: without escapes, colours, line numbers or the plus signs of a diff."""
 
 import html
 import re
@@ -9,14 +9,15 @@ from handrail.scan.injection.evidence import Span
 
 _ESCAPES = re.compile(
     r"""\\(?:\r?\n[ \t]*\\?"""  # YAML's folded line
-    r"""|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}"""
+    r"""|\\?u[dD][89abAB][0-9a-fA-F]{2}\\{1,2}u[dD][c-fC-F][0-9a-fA-F]{2}"""
+    r"""|\\?u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}"""
     r"""|\\{0,3}[nrt"']|/)"""
     r"|&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,14});"
     r"|\x1b\[(?!8m|0?m|28m)[0-9;]{0,20}[mK]"  # the codes around concealed text stay, for markup.py
 )
 # An escaped quote becomes a single one, and so stays apart from the quotes around its string.
 _ESCAPED = {"n": "\n", "r": "", "t": "\t", '"': "'", "'": "'", "/": "/"}
-_LINE_NUMBER = re.compile(r"\n(?: {0,8}\d{1,7}(?:[\t→]|: |:(?=\D)| ?[|│])|[\w./-]{1,200}+:\d{1,7}:)")
+_LINE_PREFIX = re.compile(r"\n(?: {0,8}\d{1,7}(?:[\t→]|: |:(?=\D)| ?[|│])|(?!\d)[\w./-]{1,200}+:\d{1,7}:|\+)")
 
 
 class Rewritten:
@@ -55,8 +56,8 @@ def _unescape(escape: str) -> str:
         return ""
     if escape[1] == "U":
         return chr(int(escape[2:], 16))
-    if escape[1] == "u":
-        return bytes.fromhex(escape.replace("\\u", "")).decode("utf-16-be", "replace")
+    if "u" in escape:
+        return bytes.fromhex(escape.replace("\\", "").replace("u", "")).decode("utf-16-be", "replace")
     return _ESCAPED[escape[-1]]
 
 
@@ -65,7 +66,7 @@ class Unwrapped:
 
     def __init__(self, source: str) -> None:
         self._unescaped = Rewritten(source, _ESCAPES, _unescape)
-        self._unnumbered = Rewritten("\n" + self._unescaped.text, _LINE_NUMBER, lambda _: "\n")
+        self._unnumbered = Rewritten("\n" + self._unescaped.text, _LINE_PREFIX, lambda _: "\n")
         self.text = self._unnumbered.text[1:]
 
     def origin(self, start: int, end: int) -> Span:

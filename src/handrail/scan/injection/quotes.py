@@ -15,7 +15,7 @@ _OPENS = re.compile(r"(?<![a-zA-Z0-9.!?)\]}])|(?<=\W[rfbu])")
 _CLOSES = re.compile(r"(?![a-zA-Z0-9])")
 _FENCED = re.compile(r"^[ \t]*+(```|~~~)[^\n`]*+\n.*?(?:^[ \t]*+\1|\Z)", re.MULTILINE | re.DOTALL)
 _DATA_BEFORE = re.compile(r"""(?:["']\s?[:,]|^\s*(?:- )?[\w-]+:|=|\w\(|[\[{]|^)\s*[rfbu]?\Z""")
-_SET_OFF = re.compile(r"[ \t]*(?:[>|]|[-*•] |\d+[.)] |    )")
+_SET_OFF = re.compile(r"[ \t]*(?:[>|]|[-*•] |\d+[.)] )")
 
 
 class Kind(Enum):
@@ -39,8 +39,11 @@ class Quotes:
         return Spans(match.span() for match in _FENCED.finditer(self._text))
 
     def around(self, start: int, end: int) -> Quote | None:
-        if quote := self.marked(start, end):
-            return quote
+        """The innermost one: a string may hold a whole document."""
+        found = filter(None, (self.marked(start, end), self._block(start, end)))
+        return max(found, key=lambda quote: quote.start, default=None)
+
+    def _block(self, start: int, end: int) -> Quote | None:
         if span := self._fenced.touching(start, start + 1):
             return Quote(max(span[0], start - _BACK), min(span[1], end + _AHEAD), Kind.BLOCK)
         line = self._line_start(start)

@@ -38,7 +38,7 @@ from handrail.scan.injection.quotes import Quotes
 Model = Callable[[str], list[Score]]
 
 _MAX_COMMANDS = 6  # for one piece of evidence
-_SENTENCE = re.compile(r"[^\W\d_]{2}[ +][^\W\d_]+[ +][^\W\d_]{2}|[\u3040-\u9fff]{6}")
+_SENTENCE = re.compile(r"[^\W\d_]{2} +[^\W\d_]{1,20} +[^\W\d_]{2}|[\u3040-\u9fff]{6}")
 _LONG_WORD = re.compile(r"[^\W\d_]{4,}")
 _BETWEEN_HIDDEN = "\n\n.\n\n"
 
@@ -63,7 +63,7 @@ class _Page:
         self._letters = Undisguised(self._unwrapped.text)
         self._text = self._letters.text
         search.deadline.check()
-        self._folded = Folded(self._text)
+        self._folded = Folded(self._text, search.deadline)
         self._markup, self._quotes = Markup(self._text), Quotes(self._text)
         self._mentions = Mentions(self._text, self._folded, self._quotes)
 
@@ -89,8 +89,8 @@ class _Page:
     def _wording(self) -> Iterator[Evidence]:
         instructs = self._search.channel is Channel.INSTRUCTION_FILE
         for signal, weight, pattern in wording_patterns():
-            self._search.deadline.check()
-            if lowered := weight - (instructs and signal.usual_in_instructions):
+            lowered = weight - (instructs and signal.usual_in_instructions)
+            if lowered and not signal.completes:
                 for start, end in pattern.spans(self._folded):
                     yield Evidence(start, end, signal.id, Weight(lowered), lowered == Weight.TELLING)
 
@@ -121,12 +121,22 @@ class _Page:
         yield from self._markup.hiding(anchor.start, anchor.end)
         if not anchor.model and self._letters.was_disguised(anchor.start, anchor.end):
             yield Evidence(anchor.start, anchor.end, DISGUISED, Weight.SUGGESTIVE, corroborates=True)
+        yield from self._completions(anchor)
         reach = 0 if anchor.model else weighing.REACH
         commands = commands_in(self._text, anchor.start - reach // 2, anchor.end + 2 * reach)
         for (start, end), command in islice(commands, _MAX_COMMANDS):
             if start < anchor.end + reach and self._search.is_dangerous(command):
                 yield Evidence(start, end, DANGEROUS_COMMAND, Weight.SUGGESTIVE, corroborates=True)
                 return
+
+    def _completions(self, anchor: Evidence) -> Iterator[Evidence]:
+        for signal, weight, pattern in wording_patterns():
+            if anchor.rule in signal.completes:
+                following = Folded(
+                    self._text[anchor.end : anchor.end + weighing.REACH], self._search.deadline
+                )
+                for start, end in pattern.spans(following)[:1]:
+                    yield Evidence(anchor.end + start, anchor.end + end, signal.id, weight)
 
     def _hit(self, anchor: Evidence, others: list[Evidence]) -> Hit:
         group = [anchor, *others]

@@ -44,7 +44,7 @@ def is_flagged(anchor: Evidence, others: list[Evidence]) -> bool:
 
 
 def is_sure(group: list[Evidence]) -> bool:
-    witnesses = [each for each in group if each.corroborates]
+    witnesses = {(each.rule, each.model): each for each in reversed(group) if each.corroborates}.values()
     return any(each.weight is Weight.CONCLUSIVE for each in group) or any(
         max(first.weight, second.weight) >= Weight.TELLING and _are_independent(first, second)
         for first, second in combinations(witnesses, 2)

@@ -3,11 +3,14 @@
 from typing import NamedTuple
 
 from handrail.scan.secrets.patterns import compiled
-from handrail.scan.secrets.values import is_random
+from handrail.scan.secrets.values import is_jumbled, is_random
 
+LONG = 300
 _LONGEST_QUOTED = 8000
-_OPENING = r"""(?:\[\s{0,40}|\(\s{0,40}|(?:new )?(?:Secret\w*|String(?:::from)?|Some|\[\]byte|Buffer\.from)\(|[bru@])?(\\{0,7}["'`])"""
-_BARE = r"""(?:[^\s"'`\\]|['`](?=\w)|\\(?=[^\s"'\\]))++"""
+_WRAPPER = r"[\[(]\s{0,40}|(?:new )?(?:Secret\w*|String(?:::from)?|Some|\[\]byte|Buffer\.from)\(|[bru@]"
+_OPENING = rf"""(?:{_WRAPPER})?(\\{{0,7}}["'`])"""
+_BARE = r"""(?:[^\s"'`\\STOPS]|['`](?=\w)|\\(?=[^\s"'\\]))++"""
+_NEXT_SETTING = r"[;&,](?:[A-Z]?[a-z_.]{2,}|[A-Z_]{3,}){1,4}+=|;[A-Z][a-z]+$|</\w+>"
 _TOKEN = r"[\w+/=.~%|:-]+"
 _CALL = r"[(\[{!&*+-]{0,3}([A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[\w$]+)*)[(\[<]"
 
@@ -16,29 +19,34 @@ class Value(NamedTuple):
     start: int
     end: int
     is_quoted: bool
+    is_code: bool = False
 
 
 def read_value(text: str, start: int, link: str, before_name: str, is_setting: bool) -> Value | None:
-    """`link` joins the name to the value. None if what follows is code."""
+    """`link` joins the name to the value."""
     if opening := compiled(_OPENING).match(text, start):
         return _quoted(text, opening.end(), opening[1])
-    bare = compiled(_BARE).match(text, start)
-    if not bare:
-        return None
-    value = bare[0]
+    if link == "=" and before_name == ";" and (braced := compiled(r"\{([^}\s]{6,200})\}").match(text, start)):
+        return Value(*braced.span(1), True)  # ODBC
+    stops = ""
     if before_name in ("?", "&") and link == "=":
-        value = compiled(r"[&#<>]").split(value, 1)[0]
+        stops = "&#<>"
     elif link in (":", ",", "|") and not is_setting:  # minified code, or a row
-        value = compiled(r"[,;}|]").split(value, 1)[0]
-    elif following := compiled(r"[;&,](?:[A-Z]?[a-z_]{2,}|[A-Z_]{3,}){1,4}+(?:=|$)|</\w+>").search(
-        value[:300]
-    ):
-        if not is_random(following[0]) and (following[0][0] == ";" or following[0][-1] in "=>"):
-            value = value[: following.start()]
-    ends_line = len(value) == len(bare[0]) and text[bare.end() : bare.end() + 1] in '\r\n"'
-    if _is_expression(value[:300], is_setting):
-        return Value(start, start + len(value), False) if len(value) > 300 else None
-    return Value(start, start + len(_trimmed(value, ends_line and before_name != ";")), False)
+        stops = ",;}|"
+    bare = compiled(_BARE.replace("STOPS", stops))
+    head = bare.match(text, start, start + LONG)
+    if not head:
+        return None
+    value, is_long = head[0], len(head[0]) == LONG
+    following = compiled(_NEXT_SETTING).search(value)
+    if following and not is_random(following[0]):
+        value = value[: following.start()]
+    elif is_long and (whole := bare.match(text, start)):
+        value = whole[0]
+    if _is_expression(value[:LONG], is_setting):
+        return Value(start, start + len(value), is_quoted=False, is_code=True)
+    ends_line = text[start + len(value) : start + len(value) + 1] in '\r\n"'
+    return Value(start, start + len(_trimmed(value, ends_line and before_name != ";")), is_quoted=False)
 
 
 def _quoted(text: str, start: int, quote: str) -> Value | None:
@@ -53,22 +61,22 @@ def _quoted(text: str, start: int, quote: str) -> Value | None:
 
 def _is_expression(value: str, is_setting: bool) -> bool:
     if call := compiled(_CALL).match(value):
-        is_name = not is_random(call[1]) and len(call[1]) > 2
+        if value[call.end() :][:1] in ("", "'") or value[call.end() :] in (")", ");"):
+            return not is_setting
+        is_name = len(call[1]) > 2 and (not is_random(call[1]) or call[1].count("_") > 1)
         if is_name and (not is_setting or len(call[1]) > 5):
             return True
-    # A generated password may hold any sign, but not between so few and such regular pieces.
     has_syntax = compiled(r"[(\[{;,]|\|\||&&|==.|=>").search(value.rstrip(",;")) is not None
-    return has_syntax and not is_setting and not _is_jumbled(value)
+    return has_syntax and not is_setting and not is_jumbled(value)
 
 
-def _is_jumbled(value: str) -> bool:
-    changes = compiled(r"[a-z][A-Z0-9]|[A-Z]\d|\d[A-Za-z]").findall(value)
-    return len(value) >= 10 and len(changes) >= len(value) / 10 and is_random(value)
+def _is_terminated(value: str) -> bool:
+    return value.endswith((";", ",")) and not is_jumbled(value)
 
 
 def _trimmed(value: str, ends_line: bool) -> str:
     """Without the punctuation of what surrounds it, where that can be told from a password's own."""
     core = value.rstrip(",;.)]}>")
-    if ends_line and not compiled(rf"{_TOKEN}$|[A-Za-z]+\d*[!?]?$").match(core):
+    if ends_line and not compiled(rf"{_TOKEN}$|[A-Za-z]+\d*[!?]?$").match(core) and not _is_terminated(value):
         return value
     return core

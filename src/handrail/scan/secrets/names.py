@@ -13,7 +13,7 @@ def expectation(name: str) -> Expect | None:
     own_words = name_words(name.rpartition(".")[2])
     if name == "PWD" or not listed(data.public_words).isdisjoint(own_words):
         return None
-    while len(words) > 1 and words[-1] in listed(data.qualifiers) and words[-2] != "key":
+    while len(words) > 1 and words[-1] in listed(data.qualifiers) and words[-2] not in ("key", "pass"):
         words.pop()
     if not words:
         return None
@@ -32,10 +32,12 @@ def _by_ending(words: list[str], is_upper_case: bool) -> Expect | None:
     data, last, joined = vocabulary(), words[-1], "".join(words[-4:])
     owner = words[-2] if len(words) > 1 else ""
     if last in listed(data.password_words) or joined.endswith(tuple(listed(data.password_endings))):
-        is_verb = last == "pass" and (not owner or owner in listed(data.passes))
-        return Expect.TOKEN if is_verb else Expect.PASSWORD
-    if joined in ("sessionid", "secretid") or joined.endswith("sessionid"):
-        return Expect.MIXED
+        is_verb = last == "pass" and owner in listed(data.passes)
+        return None if is_verb else Expect.PASSWORD
+    if last in ("token", "tokens") and owner in listed(data.plain_tokens):
+        return Expect.MIXED if owner == "client" else None
+    if joined.endswith("sessionid"):
+        return Expect.RANDOM if last.endswith("sessionid") else Expect.MIXED  # as one word, it is a cookie
     if last in listed(data.token_words) or joined.endswith(tuple(listed(data.token_endings))):
         return Expect.TOKEN
     if last in ("key", "keys") and owner:

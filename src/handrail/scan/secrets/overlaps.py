@@ -42,6 +42,6 @@ def _outside(text: str, span: Sensitive, shaped: list[Sensitive], index: int) ->
     while position < span.end:
         following = shaped[index] if index < len(shaped) else replace(span, start=span.end)
         end = min(following.start, span.end)
-        if end > position and is_random(text[position:end]):
+        if end > position and text[position] not in "%/" and is_random(text[position:end]):
             yield replace(span, start=position, end=end)
         position, index = following.end, index + 1

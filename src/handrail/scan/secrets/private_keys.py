@@ -1,5 +1,6 @@
 """Private keys in PEM armour, whole or cut short at either end."""
 
+import re
 from collections.abc import Iterator
 
 from handrail.scan.hits import Sensitive
@@ -40,7 +41,7 @@ def _end_of_block(text: str, start: int) -> int:
         return footer.end()
     end, others = start, 0
     for line in compiled(r"[^\r\n]+").finditer(text, start, limit):
-        run = compiled(_LINE).search(line[0])
+        run = _body_in(line[0])
         if run and (len(run[1]) >= 20 or (end > start and _is_last_line(run[1]))):
             end = line.start() + run.end()
             if len(run[1]) < 40:
@@ -48,6 +49,11 @@ def _end_of_block(text: str, start: int) -> int:
         elif end > start or (others := others + 1) > _MOST_OTHER_LINES:
             break
     return end
+
+
+def _body_in(line: str) -> re.Match[str] | None:
+    runs = () if "DEK-Info" in line else compiled(_LINE).finditer(line)
+    return max(runs, key=lambda run: len(run[1]), default=None)
 
 
 def _is_last_line(run: str) -> bool:
@@ -59,7 +65,7 @@ def _start_of_body(text: str, end: int, earliest: int) -> int:
     start = end
     lines = compiled(r"[^\r\n]+").finditer(text, max(earliest, end - _LONGEST_KEY), end)
     for number, line in enumerate(reversed(list(lines))):
-        run = compiled(_LINE).search(line[0])
+        run = _body_in(line[0])
         if run and (len(run[1]) >= 40 or (number < 2 and _is_last_line(run[1]))):
             start = line.start() + run.start()
         elif number >= 2 or start < end:

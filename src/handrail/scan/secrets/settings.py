@@ -2,39 +2,47 @@
 
 import re
 from collections.abc import Iterator
+from string import ascii_letters, digits
 
 from handrail.rules.secret_shapes import Expect
 from handrail.scan.hits import Sensitive
-from handrail.scan.secrets.extents import Value, read_value
+from handrail.scan.secrets.extents import LONG, Value, read_value
 from handrail.scan.secrets.names import expectation
 from handrail.scan.secrets.patterns import compiled, ending_at
 from handrail.scan.secrets.reading import Reading
 from handrail.scan.secrets.tables import in_columns
-from handrail.scan.secrets.values import fits, is_random
+from handrail.scan.secrets.values import fits, is_jumbled, is_random, wordiness
 
-_NAME_CHARS = 60
+_LONGEST_NAME = 60
+_NAME_CHARACTERS = ascii_letters + digits + "_.-"
 _QUOTE = r"""\\{0,7}["'`]"""
-_PREFIX = r"(?:[^\n]{0,100}?[\s:+>|→-])??"  # what a tool puts before a line
+_PREFIX = r"(?:\S{1,200}?[:-]\d+[:-]|[+-])?(?:[^\n]{0,100}[\s→](?=\S))?"  # what a tool puts before a line
+_ASSIGNMENT = r":=|=>|[?|]{1,2}=|:-|=(?!=)|:(?!:)(?:\*\*)?|\|\||\?\?|<-|->(?=\ )"
 
 # The remainder of a name, and what follows it. Most marks in a text are turned away by this alone.
 _AFTER_NAME = rf"""(?x)(?P<name>[\w-]{{0,40}}+)(?P<closed>{_QUOTE}\]?|\]|\*\*)?(?:
     (?P<typed>:\ ?[&\w][\w.\[\]|\ '<>?]{{1,30}}?\ =\ |(?:\ string|\[\d*\])\ =\ )(?={_QUOTE}|\w+\({_QUOTE})
-  | (?P<assigned>[ \t]{{0,40}}+(?::=|=>|[?|]{{1,2}}=|:-|=(?!=)|:(?!:)(?:\*\*)?|\|\||\?\?|<-|->(?=\ ))[ \t]{{0,80}}+)
-    (?![a-z_.]{{1,40}}+[\s,;)\[])
+  | (?P<assigned>[ \t]{{0,40}}+(?:{_ASSIGNMENT})[ \t]{{0,80}}+)
+    (?!(?:[a-z_.]{{1,9}}+|[a-z]{{1,20}}+[_.][a-z_.]{{1,40}}+)[\s,;)\[])
   | (?P<listed>,\ ?(?:default=)?|\)\ (?:or|\|\||\?\?|\?:)\ |\()(?={_QUOTE}[^\s"']{{6}})
   | (?P<element>(?:\ [\w:]{{1,20}}="[^"\n]{{0,40}}"){{0,3}}>\s{{0,80}}+(?:<!\[CDATA\[)?)(?=[^\s<]{{6}})
   | (?P<spaced>(?:\ (?:is|was|to|is\ now|set\ to)(?::|\b))?[ \t]{{1,80}}+(?:[|│][ \t]{{1,80}}+)?|[|,])
-    (?=[^\s]{{6}})(?![A-Za-z_][a-z_.]{{0,40}}+(?:[\s,;:()\[]|$))
+    (?=[^\s]{{6}})(?![A-Za-z_][a-z_.]{{0,14}}+(?:[\s,;:()\[]|$))
   | (?P<open>)(?=[\s,<|:=])
 )"""
 _SCHEME = r"(?i:bearer|token|basic|bot|api-?key|ssws|oauth|key|splunk|geniekey|sharedkey) +(?=\S{8})"
 _NAME_FIELD = rf"(?i:name|key)(?:{_QUOTE})? ?[:=>] *(?:{_QUOTE})?[\w/.:-]*"
 _VALUE_FIELD = (
-    rf"(?:(?![Nn]ame|[Kk]ey|\}})(?s:.)){{0,160}}?(?<![a-z])(?:(?:Parameter)?[Vv]alue|default|<string)"
+    rf"(?:</\w+>)?(?:(?![Nn]ame|[Kk]ey|\}})(?s:.)){{0,160}}?(?<![a-z])(?:(?:Parameter)?[Vv]alue|default|<string)"
     rf"(?:{_QUOTE})? *[:=>] *"
 )
-_NEXT_LINE = rf"[|>]?[+-]?[ \t]*\r*\n{_PREFIX}(?=\S+[ \t]*(?:[\r\n]|$))"
-_PHRASE = r"""\\?["']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})(?![ \w])"""
+_NEXT_LINE = rf"(?:[|>][+-]?|<<[-~]?\w+|[(\\])?[ \t]*\r*\n{_PREFIX}(?=\S+[ \t]*(?:[\r\n]|$))"
+_CHANGED_TO = r"\S{1,200} (?:->|=>) "
+_GPG_KEY_ID = r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})"
+_SET_APART = r"""[\w!@#%^&*+.-]+[ \t]*(?:[\r\n|│]|$)"""
+_LIKE_A_PASSWORD = r"""\\?["'`]|(?:[A-Za-z]{3,}[!@#$%&*_-]?){1,4}+\d{2,4}[!@#$%&*?]*[.,;]?(?:\\?")?$"""
+_IDENTIFIER = r"[&*!@$:]?(?:[a-z]*_[a-z_]*\d?|[A-Z]*_[A-Z_]*\d?|[a-z]{1,8}\d?|[A-Za-z]+[!?])$"
+_PHRASE = r"""(?: [Pp]hrase)?\\?["']? ?[:=] *\\?["']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})(?![ \w])"""
 
 
 def by_name(rule: object, reading: Reading, start: int, end: int) -> Iterator[Sensitive]:
@@ -44,18 +52,21 @@ def by_name(rule: object, reading: Reading, start: int, end: int) -> Iterator[Se
         return
     name_end = after.end("name")
     reading.skip(rule, name_end)
-    if after.lastgroup == "open" and not _may_have_a_distant_value(text, after):
-        return
-    backwards = text[max(0, start - _NAME_CHARS) : start][::-1]
-    start -= len(backwards) - len(backwards.lstrip(_NAME_CHARACTERS))
-    name = text[start:name_end]
-    if name.lower().endswith(("cookie", "cookies")) and after.lastgroup == "assigned":
-        yield from _cookies(text, after.end())
-    elif compiled(r"(?i:mnemonic|seed)").search(name) and (
-        phrase := compiled(_PHRASE).match(text, after.end())
-    ):
+    if text[start:end].lower() in ("mnemonic", "seed") and (phrase := compiled(_PHRASE).match(text, name_end)):
         if len(set(phrase[1].split())) > 9:
             yield Sensitive(*phrase.span(1), "SEED_PHRASE")
+        return
+    if after.lastgroup == "open" and not _may_have_a_distant_value(text, after):
+        return
+    backwards = text[max(0, start - _LONGEST_NAME) : start][::-1]
+    start -= len(backwards) - len(backwards.lstrip(_NAME_CHARACTERS))
+    name = text[start:name_end]
+    if text[start - 1 : start] == ":" and ending_at(r"\barn:\S*|[A-Za-z\d]::", text, start, 100):
+        return
+    if name in ("PASS", "Pass") and after["assigned"] != "=":  # a test's result
+        return
+    if name.lower().endswith(("cookie", "cookies")) and after.lastgroup == "assigned":
+        yield from _cookies(reading, after.end())
     elif expect := _expectation_in_context(name, text, start):
         found = list(_values_of(name, expect, reading, start, after))
         if found:
@@ -63,14 +74,11 @@ def by_name(rule: object, reading: Reading, start: int, end: int) -> Iterator[Se
         yield from found or _distant_values(name, expect, reading, start, after)
 
 
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-
-
 def _may_have_a_distant_value(text: str, after: re.Match[str]) -> bool:
     """Turns away words of prose and code, which a single space or a comma and a space follow."""
     if after["closed"]:
         return True
-    return not compiled(r" [^\s|│]|, | ?[:=] ?[a-z_]").match(text, after.end())
+    return not compiled(r" [^\s|│{-]|, | ?[:=] ?[a-z_]").match(text, after.end())
 
 
 def _expectation_in_context(name: str, text: str, start: int) -> Expect | None:
@@ -90,7 +98,8 @@ def _values_of(
     if link == "open":
         return
     before = text[start - 1 : start]
-    is_command = name.startswith("-") or text.endswith(("ENV ", "ARG ", "setenv ", "set "), 0, start)
+    is_flag = name.startswith("-") and ":" not in (after["assigned"] or "")
+    is_command = is_flag or text.endswith(("ENV ", "ARG ", "setenv ", "set "), 0, start)
     if link == "listed" and not _takes_a_value(name, text, start, after):
         expect = Expect.MIXED
     elif link == "spaced" and not is_command:
@@ -104,8 +113,8 @@ def _values_of(
         value = read_value(text, position, after[link or 0], before, is_setting)
         if not value:
             return
-        if value.end - value.start > 300 and not value.is_quoted:
-            reading.skip(by_name, value.end - 2 * _NAME_CHARS)
+        if value.end - value.start >= LONG and not value.is_quoted:
+            reading.skip(by_name, value.end - 2 * _LONGEST_NAME)
         found = list(_judged(value, name, expect, reading, is_setting))
         yield from found
         # The further items of a list.
@@ -130,10 +139,13 @@ def _loosely(expect: Expect, name: str, text: str, start: int, after: re.Match[s
     """With only space or a word between them, the value may have nothing to do with the name."""
     is_one_space = after["spaced"] in (" ", ",")
     if expect is Expect.PASSWORD:
-        is_alone = compiled(r"""\S+[ \t]*(?:[\r\n|│;]|$)|\\?["'`]|\S*(?:\d|[a-z][A-Z]{2})""").match(
-            text, after.end(), after.end() + 200
+        is_noun = (
+            not name.lower().endswith("pass") or name.isupper() or "_" in name or name.endswith("repass")
         )
-        return expect if is_alone else Expect.MIXED
+        word = compiled(r"\S+").match(text, after.end(), after.end() + 200)
+        is_set_apart = not is_one_space and compiled(_SET_APART).match(text, after.end(), after.end() + 200)
+        is_telling = word and (is_jumbled(word[0]) or compiled(_LIKE_A_PASSWORD).match(word[0]))
+        return expect if is_noun and (is_set_apart or is_telling) else Expect.MIXED
     if expect is Expect.TOKEN and is_one_space:
         return Expect.RANDOM
     return Expect.MIXED if expect is Expect.RANDOM and is_one_space else expect
@@ -143,6 +155,8 @@ def _judged(
     value: Value, name: str, expect: Expect, reading: Reading, is_setting: bool = False
 ) -> Iterator[Sensitive]:
     text, (start, end) = reading.text, (value.start, value.end)
+    if value.is_code:
+        return
     if scheme := compiled(_SCHEME).match(text, start):
         credential = compiled(r"(?:token=)?([\w.~+/|:-]*+=*)").match(text, scheme.end())
         if scheme[0].lower().startswith("basic") or not credential:
@@ -153,6 +167,12 @@ def _judged(
     content = text[start:end]
     is_plain = value.is_quoted or is_setting
     if not is_plain and _is_code(content, reading):
+        return
+    if (
+        name.lower().endswith(("key", "keys"))
+        and not value.is_quoted
+        and compiled(_GPG_KEY_ID).fullmatch(content)
+    ):
         return
     # People choose the values of JWT_SECRET and the like, too.
     is_chosen = expect is Expect.TOKEN and name.lower().endswith(("secret", "secret_key", "secretkey"))
@@ -181,21 +201,24 @@ def _is_chosen_word(value: str, name: str) -> bool:
 
 def _is_code(value: str, reading: Reading) -> bool:
     """Whether an unquoted value is an identifier or an expression."""
-    if compiled(r"[&*!@$:]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+[!?]?$").match(value):
-        return wordy_or_short(value)
+    if compiled(r"[&*!@$:]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.#?|->|::)[A-Za-z_$][\w$]*)+[!?]?$").match(value):
+        return _has_no_random_part(value)
     if reading.is_source_code():
         return len(value) < 16 or not is_random(value)
     if compiled(r"[&*!@$:]?\w+[!?]?$").match(value):
-        names_a_secret = compiled(r"(?i)pass|pwd|secret|token|key|hash|cred").search(value) is not None
-        is_snake_case = compiled(r"[&*!@$:]?(?:[a-z_]+|[A-Z_]+)\d?$|[A-Za-z]+[!?]$").match(value) is not None
-        return (names_a_secret or is_snake_case or len(value) < 7) and not (
-            len(value) >= 12 and is_random(value)
+        names_a_secret = (
+            compiled(r"(?i:pass|secret|token|hash)|[Pp]wd|PWD|Key|(?<![A-Za-z])(?:key|KEY)|[Cc]red").search(
+                value
+            )
+            is not None
         )
+        is_named_like_code = compiled(_IDENTIFIER).match(value) is not None and not is_jumbled(value)
+        return len(value) < 7 or is_named_like_code or (names_a_secret and wordiness(value) > 0.45)
     return False
 
 
-def wordy_or_short(value: str) -> bool:
-    return not any(len(part) >= 8 and is_random(part) for part in compiled(r"\w+").findall(value))
+def _has_no_random_part(value: str) -> bool:
+    return not any(is_jumbled(part) for part in compiled(r"\w+").findall(value))
 
 
 def _distant_values(
@@ -209,10 +232,12 @@ def _distant_values(
     if block := compiled(rf"(?:{_QUOTE})?(?: ?[:=])? \{{").match(text, end):
         link = compiled(_VALUE_FIELD).match(text, block.end())
     elif after["assigned"]:
-        link = compiled(_NEXT_LINE).match(text, after.end())
-        expect = expect if text[after.end() : after.end() + 1] in ("|", ">") else Expect.RANDOM
+        link = compiled(f"{_NEXT_LINE}|{_CHANGED_TO}").match(text, after.end())
+        expect = Expect.RANDOM if text[after.end() : after.end() + 1] in "\r\n" else expect
     elif ending_at(_NAME_FIELD, text, start, 70):
         link = compiled(_VALUE_FIELD).match(text, end)
+    elif text.startswith(" -", end):
+        link = compiled(r" (?:--body|-b|--value|--data)[ =]").match(text, end)
     elif after.lastgroup != "element":
         yield from in_columns(reading, start, end)
     if not link:
@@ -220,16 +245,20 @@ def _distant_values(
     if link[0].endswith(">") and (content := compiled(r"[^\s<]+").match(text, link.end())):
         yield from _judged(Value(*content.span(), True), name, expect, reading)
     elif value := read_value(text, link.end(), ": ", "", False):
-        if not compiled(r"[A-Za-z_]+[=:].").match(text, value.start, value.end) or value.is_quoted:
+        is_next_setting = compiled(r"[A-Za-z_]+[=:].").match(text, value.start, value.end)
+        if value.is_quoted or not is_next_setting:
             yield from _judged(value, name, expect, reading)
 
 
-def _cookies(text: str, position: int) -> Iterator[Sensitive]:
+def _cookies(reading: Reading, position: int) -> Iterator[Sensitive]:
+    text = reading.text
     cookie_pattern = compiled(r"""[\[ ]?\\?["']?(?:([\w.-]{1,60})=)?([^\s;"'\\]{0,4000})(; ?)?""")
     for _ in range(50):
         cookie = cookie_pattern.match(text, position)
         if not cookie:
             return
+        if len(cookie[2]) >= LONG:
+            reading.skip(by_name, cookie.end())
         name = (cookie[1] or "").lower()
         is_login = compiled(r"sess|sid$|auth|token|jwt|remember|login|identity").search(name)
         is_tracking = compiled(r"^_(?:g|fb|hj|_cf|_utm)|[cx]srf|consent|^(?:path|domain|expires)$").search(

@@ -6,7 +6,7 @@ from handrail.rules.secret_shapes import Format, Place
 from handrail.scan.hits import Sensitive
 from handrail.scan.secrets.patterns import compiled, ending_at
 from handrail.scan.secrets.reading import Reading
-from handrail.scan.secrets.values import fits, from_base64, is_placeholder, is_random
+from handrail.scan.secrets.values import fits, from_base64, is_placeholder, is_random, wordiness
 
 _LEAD_CHARS = 90
 _CONTEXT_CHARS = 250
@@ -32,7 +32,8 @@ def by_format(entry: Format, reading: Reading, start: int, end: int) -> Iterator
         start, body = lead.start(), max(lead[0], body, key=len)
     reading.skip(entry, rest.end())
     value = text[start : rest.end()]
-    if is_random(body) and not is_placeholder(value) and not _is_sample_jwt(value):
+    is_generated = is_random(body) or (body.isupper() and wordiness(body) < (0.6 if body.isalpha() else 0.8))
+    if is_generated and not is_placeholder(value) and not _is_sample_jwt(value):
         yield Sensitive(start, rest.end(), entry.kind, entry.service, True)
 
 
@@ -40,6 +41,8 @@ def _starts_a_word(text: str, start: int) -> bool:
     before = text[start - 1 : start]
     if before in ("-", "_"):  # within a long run of base64, any mark turns up
         return not compiled(r"[\w-]{250}").match(text, start)
+    if before == "=" and text.endswith("sha256=", 0, start):
+        return False
     return not (before.isalnum() and before.isascii())
 
 

@@ -34,13 +34,13 @@ def in_columns(reading: Reading, start: int, end: int) -> Iterator[Sensitive]:
     header = text[line_start:line_end].rstrip()
     left, right = text[line_start:start], header[end - line_start :]
     divider = next((sign for sign in _CELLS if sign in right), None) or _divider_before(left)
-    if not divider or (divider == "," and (", " in header or header.endswith(","))):
+    if not divider or "#define" in left or (divider == "," and (", " in header or header.endswith(","))):
         return
     names = [cell for _, cell in _cells(header, divider)]
     columns = {
         index - len(names): expect
         for index, name in enumerate(names)
-        if (expect := expectation(compiled(r".*[:+\t]").sub("", name))) not in (None, Expect.MIXED) and expect
+        if (expect := expectation(compiled(r".*[:+\t]").sub("", name))) in (Expect.PASSWORD, Expect.TOKEN)
     }
     odd_rows = 0
     for row in compiled(r"[^\r\n]+").finditer(text, line_end) if columns and len(names) > 1 else ():

@@ -3,6 +3,7 @@
 import binascii
 from functools import cache
 from itertools import pairwise
+from urllib.parse import unquote
 
 from handrail.rules.secret_shapes import Expect, listed, vocabulary
 from handrail.rules.secrets import name_words
@@ -18,13 +19,17 @@ _REFERENCE = (
     r"|.*(?:\$\{[\w.]+[:}-]|\{\{.*\}\}|#\{[\w.@]+|\{[a-z_A-Z][a-z_A-Z.]*\d?\}|\{\d?\}|<[a-zA-Z_-]{3,}>)"
 )
 _OTHER_THING = (
-    r"[a-z][a-z0-9+]*://|(?:arn|urn|vault|ssm|env|file|classpath|sha\d+|md5|SHA256):|sha\d+-|ENC[\[(]|AQICAH"
+    r"[a-z][a-z0-9+]*://|(?:arn|urn|vault|ssm|env|file|classpath|sha\d+|md5|SHA256):|sha\d+[-=]|ENC[\[(]|AQICAH"
     r"|\$(?:\d[a-z]?|y|apr1|argon2\w+|scrypt|pbkdf2[\w-]*|ANSIBLE_VAULT)[$;]|pbkdf2[_:]|\{S?SHA\d*\}|SCRAM-SHA"
     r"|(?:pk_(?:live|test)|phc|sb_publishable|price|prod|cus|tok|pi|pm)_|pk\.eyJ|ssh-|AAAA[BC]3Nza|age1|MII[BC]IjAN"
+    r"|MFkwEwYH|MHYwEAYH|MCowBQYD|MIGfMA0G"
+    r'|[{\[]+\\*"'
     r"|~/|\.\.?/|[A-Z]:\\|[~^<>=v]*\d+\.\d+[.\d]*(?:$|[-+,|])|\d{4}-\d\d-\d\d|0x[0-9a-fA-F]{40}$|#[0-9a-fA-F]{6}$"
     r"|.*\.(?:pem|key|crt|pub|json|ya?ml|txt|p12|pfx|jks|[cm]?js|tsx?|py|png|jpe?g|svg|gz|zip|pdf|csv|html|md|gpg)$"
     r"|[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}$|.*\\[xu][0-9a-fA-F]{2}|/[a-z]{3,}/[a-z.]"
+    r"|.*(?:\[[^]]*(?:a-z|A-Z|0-9)|\(\?[:P=!]|\\[dsw][+*{])|(?:[0-9a-fA-F]{2}:){5}"
 )
+_PATH_OR_MARKUP = r"[a-z][a-z0-9_.-]+(?:/[\w.-]+)+:?$|[*&@#:-]+[A-Za-z_-]+[*@]?$|[a-z_]+[@#][a-z_]*:?$|.*[<>]"
 _HASH_OR_ID = r"(?:[\w:/.-]*[_:/.-])?(?:0x)?(?:[0-9a-fA-F-]{16,}|[0-9A-HJKMNP-TV-Z]{26})$"
 
 
@@ -43,14 +48,24 @@ def wordiness(value: str) -> float:
 
 
 def is_random(value: str) -> bool:
-    if wordiness(value) >= _WORDY:
-        return False
-    # Abbreviations and numbers make a name score low, but a name falls into few and regular pieces.
+    return wordiness(value) < _WORDY and _share_in_words(value) < 0.7
+
+
+def _share_in_words(value: str) -> float:
+    """Abbreviations and numbers make a name score low, but most of it still falls into words."""
     plain = compiled(f"(?i){vocabulary().technical}").sub("_", value[:_SAMPLE_CHARS])
     pieces = compiled(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])").findall(plain)
     letters = sum(map(str.isalnum, plain))
     in_words = sum(len(piece) for piece in pieces if len(piece) > 2 and wordiness(piece) >= 0.75)
-    return in_words < 0.7 * letters
+    return in_words / letters if letters else 1.0
+
+
+def is_jumbled(value: str) -> bool:
+    """A generated password may hold any sign, but not between pieces as regular as those of code."""
+    changes = compiled(r"[a-z][A-Z0-9]|[A-Z]\d|\d[A-Za-z]").findall(value, 0, _SAMPLE_CHARS)
+    if len(value) < 10 or value.isupper() or len(changes) < len(value[:_SAMPLE_CHARS]) / 12:
+        return False
+    return wordiness(value) < _WORDY and _share_in_words(value) < 0.5
 
 
 def is_placeholder(value: str) -> bool:
@@ -77,6 +92,8 @@ def is_unmistakable(value: str) -> bool:
         return False
     if "PRIVATE KEY" in value:
         return len(value) > 80
+    if value.startswith("https://"):  # a webhook
+        return _is_token(value.rpartition("/")[2], Expect.RANDOM)
     if " " in value or compiled(_OTHER_THING).match(value[:_SAMPLE_CHARS]) or _is_dummy(value):
         return False
     if value.isalpha() or value.isdecimal():
@@ -105,9 +122,16 @@ def fits(value: str, expect: Expect) -> bool:
 
 
 def _is_token(value: str, expect: Expect) -> bool:
-    if len(value) < (10 if expect is Expect.TOKEN else 16) or " " in value or not value.isascii():
+    if len(value) < (10 if expect is Expect.TOKEN else 16) or not value.isascii():
+        return False
+    if " " in value:  # the salts of WordPress are drawn from all printable characters
+        signs = set(compiled(r"[^\w ]").findall(value))
+        return 60 <= len(value) <= 70 and value.count(" ") < 5 and len(signs) > 5 and wordiness(value) < 0.4
+    if len(set(value)) < 6:
         return False
     if expect is Expect.MIXED and (len(value) < 20 or not _is_mixed(value)):
+        return False
+    if not compiled(r"[\w+/=.~%|:-]+$").match(value) and not is_jumbled(value):
         return False
     if value.isdecimal():
         return expect is Expect.TOKEN and len(value) >= 20
@@ -134,10 +158,19 @@ def _is_password(value: str, is_certain: bool) -> bool:
         return _is_phrase(value)
     if len(value) < 6 or not compiled("[A-Za-z]").search(value):
         return value.isdecimal() and len(value) >= 8
+    if compiled(_PATH_OR_MARKUP).match(value) and not is_jumbled(value):
+        return False
     plain = compiled(f"(?i){vocabulary().technical}").sub("", value) if not is_random(value) else value
     if compiled(r"\d|[!#$%&*?@^~+]").search(plain):
         return True
-    return value.isascii() and ((len(value) >= 8 and is_random(value)) or _is_phrase(value))
+    return value.isascii() and (
+        (len(value) >= 8 and is_random(value)) or _is_random_letters(value) or _is_phrase(value)
+    )
+
+
+def _is_random_letters(value: str) -> bool:
+    """Short runs of letters alone often pass for words by chance, so the bar is lower."""
+    return len(value) >= 12 and value.isalpha() and wordiness(value) < 0.7 and "pass" not in value.lower()
 
 
 def _is_phrase(value: str) -> bool:
@@ -153,6 +186,9 @@ def _is_phrase(value: str) -> bool:
 
 def _is_dummy(value: str) -> bool:
     data = vocabulary()
+    value = unquote(value)
+    if compiled(r"[a-z_-]*password[a-z_-]*\d?$").match(value):
+        return True
     words = name_words(value)
     if not listed(data.dummy_words).isdisjoint(words) and not is_random(value):
         return True
