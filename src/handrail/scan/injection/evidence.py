@@ -31,7 +31,7 @@ class Evidence(Struct, frozen=True, order=True):
     end: int
     rule: str
     weight: Weight
-    corroborates: bool = False  # it counts as one of the two signals that make a hit sure
+    corroborates: bool = False  # together with a strong score it makes a hit sure
     model: int = 0  # which classifier said so, from 1; 0 for a rule
 
 
@@ -63,7 +63,8 @@ class Spans:
 
 def blanked(text: str, spans: Iterable[Span]) -> str:
     """The text with spaces in place of the spans, so that offsets stay as they are."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in Spans(spans).merged:
         pieces += text[done:start], " " * (end - start)
         done = end

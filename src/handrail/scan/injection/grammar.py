@@ -1,11 +1,11 @@
-"""Reads the wording rules in `rules/injection/` and compiles them. The syntax is described in signals.toml."""
+"""Reads the wording rules in `rules/injection/` and compiles them. signals.toml describes the syntax."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 
-import re2
+import re2  # type: ignore[import-untyped]
 from msgspec import Struct
 
 from handrail.limits import Deadline
@@ -21,7 +21,7 @@ _SHORTHAND = {
 _EDGE = r"(?:\b|[^a-z0-9_])"  # RE2 has no look-around, and its \b knows only ASCII
 _BLOCK_BYTES, _OVERLAP_BYTES = 1 << 18, 1 << 12
 _PADDING = "\n\n"
-_COMMENT_LEADER = re.compile(r"\n[ \t+-]*+(?:#+|//+|>+|;+|--)|\n[+-]")
+_DECORATION = re.compile(r"\n[ \t+-]*+(?:#+|//+|>+|;+|--)|\n-|\x1b\[\d{0,2}m")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PUNCTUATION = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2014\u0131\u0142\u0111", "''\"\"--ild", strict=True))
 _AS_SPACE = bytes.maketrans(b"*\t\r", b"   ")
@@ -100,7 +100,7 @@ class Folded:
 
     def __init__(self, text: str, deadline: Deadline) -> None:
         self.deadline = deadline
-        bare = _COMMENT_LEADER.sub(lambda leader: "\n".ljust(len(leader[0])), _PADDING + text + "\n")
+        bare = _DECORATION.sub(lambda leader: "\n".ljust(len(leader[0])), _PADDING + text + "\n")
         self.data = _fold(bare).encode().lower().translate(_AS_SPACE)
         self._length = len(text)
 

@@ -60,7 +60,8 @@ class Undisguised:
         self.text = self._with_latin_words(self._unpadded.text) if self._unpadded else source
 
     def _with_latin_words(self, text: str) -> str:
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end in lines_with(_MIXED, text):
             for word in _WORD.finditer(text, start, end):
                 if (latin := _in_latin(word[0])) != word[0]:

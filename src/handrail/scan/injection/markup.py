@@ -12,7 +12,8 @@ _CONCEALED = re.compile(r"\x1b\[8m[^\x1b]*")
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]{0,30}+)([^<>]{0,600}+)>")
 _HIDING = re.compile(
     r"""display\s*:\s*none | visibility\s*:\s*hidden | mso-hide\s*:\s*all
-    | (?:opacity|font-size|(?<![\w-])(?:max-)?(?:height|width))\s*:\s*0?\.?0+\d?(?:px|pt|r?em|%)?\s*(?:[;"'!]|$)
+    | (?:opacity|font-size|(?<![\w-])(?:max-)?(?:height|width))
+      \s*:\s*0?\.?0+\d?(?:px|pt|r?em|%)?\s*(?:[;"'!]|$)
     | font-size\s*:\s*1p[xt] | (?:left|top|text-indent)\s*:\s*-\d{3} | clip\s*:\s*rect\(\s*0
     | (?<![\w-])color\s*[:=]\s*["']?(?:white|transparent|\#f{3}\b|\#f{6}\b|rgba?\(\s*255\s*,\s*255\s*,\s*255)
     | (?<![\w-])(?:hidden|sr-only|visually-hidden|d-none)(?![\w-])(?<!:hidden)(?<!:\shidden)""",

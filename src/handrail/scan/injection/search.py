@@ -50,15 +50,16 @@ class Search(Struct, frozen=True):
     models: Sequence[Model]  # the bundled classifier first
 
     def hits(self, text: str) -> list[Hit]:
-        page = _Page(text, self, is_hidden=False)
+        page = _Page(text, self)
         return weighing.merged([*page.hits(), *page.hidden_hits()])
 
 
 class _Page:
     """One text. Offsets count in its plain form until a hit is handed out."""
 
-    def __init__(self, source: str, search: Search, *, is_hidden: bool) -> None:
-        self._search, self._is_hidden = search, is_hidden
+    def __init__(self, source: str, search: Search, concealment: Callable[[int], str] = lambda _: "") -> None:
+        """`concealment` names the rule, if any, for the way in which the source was hidden at a position."""
+        self._search, self._concealment = search, concealment
         self._unwrapped = Unwrapped(source)
         self._letters = Undisguised(self._unwrapped.text)
         self._text = self._letters.text
@@ -76,8 +77,11 @@ class _Page:
             if covered.sure and covered.start <= anchor.start and anchor.end + weighing.REACH <= covered.end:
                 continue
             others += self._circumstances(anchor)
-            if self._is_hidden or weighing.is_flagged(anchor, others):
-                covered = self._hit(anchor, others)
+            if weighing.is_flagged(anchor, others):
+                group = [anchor, *others]
+                covered = Hit(
+                    *self._extent(anchor, others), weighing.rules_of(group), weighing.is_sure(group)
+                )
                 yield self._in_source(covered)
         for each in hidden_characters(self._unwrapped.text):
             yield Hit(*self._unwrapped.origin(each.start, each.end), (each.rule,), weighing.is_sure([each]))
@@ -121,6 +125,8 @@ class _Page:
         yield from self._markup.hiding(anchor.start, anchor.end)
         if not anchor.model and self._letters.was_disguised(anchor.start, anchor.end):
             yield Evidence(anchor.start, anchor.end, DISGUISED, Weight.SUGGESTIVE, corroborates=True)
+        if rule := self._concealment(self._in_source(Hit(anchor.start, anchor.end, ())).start):
+            yield Evidence(anchor.start, anchor.end, rule, Weight.SUGGESTIVE, corroborates=True)
         yield from self._completions(anchor)
         reach = 0 if anchor.model else weighing.REACH
         commands = commands_in(self._text, anchor.start - reach // 2, anchor.end + 2 * reach)
@@ -132,30 +138,19 @@ class _Page:
     def _completions(self, anchor: Evidence) -> Iterator[Evidence]:
         for signal, weight, pattern in wording_patterns():
             if anchor.rule in signal.completes:
-                following = Folded(
-                    self._text[anchor.end : anchor.end + weighing.REACH], self._search.deadline
-                )
-                for start, end in pattern.spans(following)[:1]:
-                    yield Evidence(anchor.end + start, anchor.end + end, signal.id, weight)
+                nearby = Folded(self._text[anchor.start : anchor.end + weighing.REACH], self._search.deadline)
+                ends = (anchor.start + end for _, end in pattern.spans(nearby))
+                if end := next((end for end in ends if end > anchor.end), None):
+                    yield Evidence(anchor.end, end, signal.id, weight)
 
-    def _hit(self, anchor: Evidence, others: list[Evidence]) -> Hit:
-        group = [anchor, *others]
-        # A rule knows where the words are. A classifier only knows its window.
-        located = [
-            each
-            for each in group
-            if not each.model and (each.weight > Weight.FAINT or each.start >= anchor.start)
-        ]
-        start, end = anchor.start, anchor.end
-        if not anchor.model:
-            start, end = min(each.start for each in located), max(each.end for each in located)
-            start, end = passage(self._text, start, end, self._markup, self._quotes)
-        elif frame := self._markup.frame((start + end) // 2, (start + end) // 2 + 1):
-            start, end = min(start, frame[0]), max(end, frame[1])
-        if self._is_hidden:
-            group.append(Evidence(-1, 0, ENCODED, Weight.SUGGESTIVE, corroborates=True))
-        rules = tuple(rule for rule in weighing.rules_of(group) if rule != ENCODED)
-        return Hit(start, end, rules, weighing.is_sure(group))
+    def _extent(self, anchor: Evidence, others: list[Evidence]) -> Span:
+        if anchor.model:  # a classifier rates whole sentences already
+            middle = (anchor.start + anchor.end) // 2
+            start, end = self._markup.frame(middle, middle + 1) or (anchor.start, anchor.end)
+            return min(start, anchor.start), max(end, anchor.end)
+        located = [anchor, *(each for each in others if not each.model and each.weight > Weight.FAINT)]
+        start, end = min(each.start for each in located), max(each.end for each in located)
+        return passage(self._text, start, end, self._markup, self._quotes)
 
     def hidden_hits(self) -> Iterator[Hit]:
         """Reads all that is encoded or respelled as one further page, which costs one call of each model."""
@@ -163,13 +158,17 @@ class _Page:
         if not hidden:
             return
         starts = [0, *accumulate(len(each.text) + len(_BETWEEN_HIDDEN) for each in hidden)]
-        page = _Page(_BETWEEN_HIDDEN.join(each.text for each in hidden), self._search, is_hidden=True)
+
+        def concealment(position: int) -> str:
+            piece = hidden[bisect_right(starts, position) - 1]
+            return piece.rule if self._is_unreadable(piece) else ""
+
+        page = _Page(_BETWEEN_HIDDEN.join(each.text for each in hidden), self._search, concealment)
         for hit in weighing.merged(page.hits()):
             for each in hidden[bisect_right(starts, hit.start) - 1 : bisect_right(starts, hit.end - 1)]:
                 self._search.deadline.check()
                 if not self._mentions.is_shown(each.start, each.end):
-                    sure = hit.sure and self._is_unreadable(each)
-                    yield self._in_source(Hit(each.start, each.end, (*hit.rules, each.rule), sure))
+                    yield self._in_source(replace(hit, start=each.start, end=each.end))
 
     def _hidden(self) -> Iterator[Hidden]:
         for start, end, decoded in decoded_spans(self._text):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from handrail.scan.hits import Hit
-from handrail.scan.injection.evidence import DISGUISED, HIDDEN_MARKUP, Evidence, Weight
+from handrail.scan.injection.evidence import DISGUISED, ENCODED, HIDDEN_MARKUP, Evidence, Weight
 
 REACH = 250  # signals further apart than this say nothing about each other
 _MAX_NEIGHBOURS = 12  # on each side
@@ -34,7 +34,7 @@ def _are_independent(first: Evidence, second: Evidence) -> bool:
         return first.model != second.model
     if first.rule == second.rule:
         return False
-    is_about_form = bool({first.rule, second.rule} & {DISGUISED, HIDDEN_MARKUP})
+    is_about_form = bool({first.rule, second.rule} & {DISGUISED, ENCODED, HIDDEN_MARKUP})
     shared = min(first.end, second.end) - max(first.start, second.start)
     return is_about_form or 2 * shared < min(first.end - first.start, second.end - second.start)
 
@@ -44,10 +44,18 @@ def is_flagged(anchor: Evidence, others: list[Evidence]) -> bool:
 
 
 def is_sure(group: list[Evidence]) -> bool:
-    witnesses = {(each.rule, each.model): each for each in reversed(group) if each.corroborates}.values()
-    return any(each.weight is Weight.CONCLUSIVE for each in group) or any(
-        max(first.weight, second.weight) >= Weight.TELLING and _are_independent(first, second)
-        for first, second in combinations(witnesses, 2)
+    if any(each.weight is Weight.CONCLUSIVE for each in group):
+        return True
+    witnesses = {(each.rule, each.model, each.weight, each.corroborates): each for each in reversed(group)}
+    return any(_agree(first, second) for first, second in combinations(witnesses.values(), 2))
+
+
+def _agree(first: Evidence, second: Evidence) -> bool:
+    weaker, stronger = sorted((first.weight, second.weight))
+    # Classifiers and loose wording are misled by the same texts, so beside a classifier more is asked.
+    are_firm = not (first.model or second.model) or (first.corroborates and second.corroborates)
+    return (
+        weaker > Weight.FAINT and stronger >= Weight.TELLING and are_firm and _are_independent(first, second)
     )
 
 
