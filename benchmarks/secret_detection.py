@@ -23,7 +23,7 @@ from support.synthetic import assemble
 from handrail.scan.secrets import find_secrets
 
 DRAWS = 20
-LARGEST_FILE = 2_000_000
+LARGEST_FILE = 30_000_000
 # How tools hand a text over.
 DRESSINGS = [
     *[lambda text: text] * 5,

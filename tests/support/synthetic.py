@@ -51,3 +51,9 @@ def assemble(recipe: str, chance: random.Random) -> str:
     text = re.sub(f"<({'|'.join(named)})>", lambda match: named[match[1]](), recipe)
     text = re.sub(rf"<([{''.join(ALPHABETS)}])(\d+)>", lambda match: run(match[1], int(match[2])), text)
     return re.sub("<b64:([^>]*)>", lambda match: base64.b64encode(match[1].encode()).decode(), text)
+
+
+def marked(recipe: str) -> tuple[str, list[str]]:
+    """The text, and the parts of it that the recipe puts in ⟦brackets⟧."""
+    text = assemble(recipe, random.Random(recipe))
+    return re.sub("[⟦⟧]", "", text), re.findall("⟦(.*?)⟧", text, re.DOTALL)

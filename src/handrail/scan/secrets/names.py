@@ -11,7 +11,7 @@ def expectation(name: str) -> Expect | None:
     """None if the name is not a secret's. Of a dotted name, the last two parts count."""
     data, words = vocabulary(), name_words(" ".join(name.split(".")[-2:]))
     own_words = name_words(name.rpartition(".")[2])
-    if name == "PWD" or not listed(data.public_words).isdisjoint(own_words):
+    if name == "PWD" or "srf" in name.lower() or not listed(data.public_words).isdisjoint(own_words):
         return None
     while len(words) > 1 and words[-1] in listed(data.qualifiers) and words[-2] not in ("key", "pass"):
         words.pop()

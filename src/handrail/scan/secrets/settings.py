@@ -6,17 +6,22 @@ from string import ascii_letters, digits
 
 from handrail.rules.secret_shapes import Expect
 from handrail.scan.hits import Sensitive
+from handrail.scan.secrets.cookies import in_cookies
 from handrail.scan.secrets.extents import LONG, Value, read_value
+from handrail.scan.secrets.judging import judged
 from handrail.scan.secrets.names import expectation
 from handrail.scan.secrets.patterns import compiled, ending_at
 from handrail.scan.secrets.reading import Reading
 from handrail.scan.secrets.tables import in_columns
-from handrail.scan.secrets.values import fits, is_jumbled, is_random, wordiness
+from handrail.scan.secrets.values import is_jumbled
 
 _LONGEST_NAME = 60
+_MOST_ITEMS = 200
 _NAME_CHARACTERS = ascii_letters + digits + "_.-"
 _QUOTE = r"""\\{0,7}["'`]"""
-_PREFIX = r"(?:\S{1,200}?[:-]\d+[:-]|[+-])?(?:[^\n]{0,100}[\s→](?=\S))?"  # what a tool puts before a line
+
+# What a tool puts before a line: a file name and number, a number, a diff's sign or a container's name.
+_PREFIX = r"(?:\S{1,200}?[:-]\d+[:-]| *\d+[\t→]|[+-]|[\w.-]{1,60} +\|)?[ \t]*+(?:- )?"
 _ASSIGNMENT = r":=|=>|[?|]{1,2}=|:-|=(?!=)|:(?!:)(?:\*\*)?|\|\||\?\?|<-|->(?=\ )"
 
 # The remainder of a name, and what follows it. Most marks in a text are turned away by this alone.
@@ -30,18 +35,16 @@ _AFTER_NAME = rf"""(?x)(?P<name>[\w-]{{0,40}}+)(?P<closed>{_QUOTE}\]?|\]|\*\*)?(
     (?=[^\s]{{6}})(?![A-Za-z_][a-z_.]{{0,14}}+(?:[\s,;:()\[]|$))
   | (?P<open>)(?=[\s,<|:=])
 )"""
-_SCHEME = r"(?i:bearer|token|basic|bot|api-?key|ssws|oauth|key|splunk|geniekey|sharedkey) +(?=\S{8})"
 _NAME_FIELD = rf"(?i:name|key)(?:{_QUOTE})? ?[:=>] *(?:{_QUOTE})?[\w/.:-]*"
 _VALUE_FIELD = (
     rf"(?:</\w+>)?(?:(?![Nn]ame|[Kk]ey|\}})(?s:.)){{0,160}}?(?<![a-z])(?:(?:Parameter)?[Vv]alue|default|<string)"
     rf"(?:{_QUOTE})? *[:=>] *"
 )
 _NEXT_LINE = rf"(?:[|>][+-]?|<<[-~]?\w+|[(\\])?[ \t]*\r*\n{_PREFIX}(?=\S+[ \t]*(?:[\r\n]|$))"
-_CHANGED_TO = r"\S{1,200} (?:->|=>) "
-_GPG_KEY_ID = r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})"
+_CHANGED_TO = rf"{_QUOTE} -> (?={_QUOTE})"  # in a Terraform plan
+_NEXT_ITEM = rf"""{_QUOTE},\s{{0,40}}(?={_QUOTE}[^\s"']{{1,4000}}{_QUOTE}\s*[,\]])"""
 _SET_APART = r"""[\w!@#%^&*+.-]+[ \t]*(?:[\r\n|│]|$)"""
 _LIKE_A_PASSWORD = r"""\\?["'`]|(?:[A-Za-z]{3,}[!@#$%&*_-]?){1,4}+\d{2,4}[!@#$%&*?]*[.,;]?(?:\\?")?$"""
-_IDENTIFIER = r"[&*!@$:]?(?:[a-z]*_[a-z_]*\d?|[A-Z]*_[A-Z_]*\d?|[a-z]{1,8}\d?|[A-Za-z]+[!?])$"
 _PHRASE = r"""(?: [Pp]hrase)?\\?["']? ?[:=] *\\?["']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})(?![ \w])"""
 
 
@@ -52,7 +55,9 @@ def by_name(rule: object, reading: Reading, start: int, end: int) -> Iterator[Se
         return
     name_end = after.end("name")
     reading.skip(rule, name_end)
-    if text[start:end].lower() in ("mnemonic", "seed") and (phrase := compiled(_PHRASE).match(text, name_end)):
+    if text[start:end].lower() in ("mnemonic", "seed") and (
+        phrase := compiled(_PHRASE).match(text, name_end)
+    ):
         if len(set(phrase[1].split())) > 9:
             yield Sensitive(*phrase.span(1), "SEED_PHRASE")
         return
@@ -66,7 +71,7 @@ def by_name(rule: object, reading: Reading, start: int, end: int) -> Iterator[Se
     if name in ("PASS", "Pass") and after["assigned"] != "=":  # a test's result
         return
     if name.lower().endswith(("cookie", "cookies")) and after.lastgroup == "assigned":
-        yield from _cookies(reading, after.end())
+        yield from in_cookies(rule, reading, after.end())
     elif expect := _expectation_in_context(name, text, start):
         found = list(_values_of(name, expect, reading, start, after))
         if found:
@@ -106,20 +111,20 @@ def _values_of(
         expect = _loosely(expect, name, text, start, after)
     if link == "element":
         if content := compiled(r"([^\s<]{6,4000}?)\s*(?:\]\]>\s*)?</").match(text, position):
-            yield from _judged(Value(*content.span(1), True), name, expect, reading)
+            yield from judged(Value(*content.span(1), True), name, expect, reading)
         return
     is_setting = is_command or (after["assigned"] == "=" and name.isupper())
-    for _ in range(50):
+    is_list = text.startswith("[", position)
+    for _ in range(_MOST_ITEMS):
         value = read_value(text, position, after[link or 0], before, is_setting)
         if not value:
             return
         if value.end - value.start >= LONG and not value.is_quoted:
             reading.skip(by_name, value.end - 2 * _LONGEST_NAME)
-        found = list(_judged(value, name, expect, reading, is_setting))
+        found = list(judged(value, name, expect, reading, is_setting))
         yield from found
-        # The further items of a list.
-        more = compiled(rf"{_QUOTE},\s{{0,40}}(?={_QUOTE}[^\s\"']+{_QUOTE}\s*[,\]])").match(text, value.end)
-        if not (found and more and text[after.end()] == "["):
+        more = compiled(_NEXT_ITEM if is_list else _CHANGED_TO).match(text, value.end)
+        if not more or (is_list and not found):
             return
         position = more.end()
 
@@ -151,76 +156,6 @@ def _loosely(expect: Expect, name: str, text: str, start: int, after: re.Match[s
     return Expect.MIXED if expect is Expect.RANDOM and is_one_space else expect
 
 
-def _judged(
-    value: Value, name: str, expect: Expect, reading: Reading, is_setting: bool = False
-) -> Iterator[Sensitive]:
-    text, (start, end) = reading.text, (value.start, value.end)
-    if value.is_code:
-        return
-    if scheme := compiled(_SCHEME).match(text, start):
-        credential = compiled(r"(?:token=)?([\w.~+/|:-]*+=*)").match(text, scheme.end())
-        if scheme[0].lower().startswith("basic") or not credential:
-            return
-        (start, end), expect = credential.span(1), Expect.TOKEN
-    elif default := compiled(r"\$\{[\w.]+:[-=]?([^\s{}$]+)\}").match(text, start):
-        start, end = default.span(1)
-    content = text[start:end]
-    is_plain = value.is_quoted or is_setting
-    if not is_plain and _is_code(content, reading):
-        return
-    if (
-        name.lower().endswith(("key", "keys"))
-        and not value.is_quoted
-        and compiled(_GPG_KEY_ID).fullmatch(content)
-    ):
-        return
-    # People choose the values of JWT_SECRET and the like, too.
-    is_chosen = expect is Expect.TOKEN and name.lower().endswith(("secret", "secret_key", "secretkey"))
-    if (
-        fits(content, expect)
-        or (is_chosen and _is_more_than_a_name(content, is_setting) and fits(content, Expect.PASSWORD))
-        or (expect is Expect.PASSWORD and is_setting and _is_chosen_word(content, name))
-        or (name.lower().endswith("auth") and fits(content, Expect.LOGIN))
-    ):
-        yield Sensitive(start, end, "PASSWORD" if expect is Expect.PASSWORD else "SECRET")
-
-
-def _is_more_than_a_name(value: str, is_setting: bool) -> bool:
-    return (
-        len(value) >= 10
-        and " " not in value
-        and (is_setting or not compiled(r"[a-z0-9_./:-]+$|[A-Z0-9_]+$").match(value))
-    )
-
-
-def _is_chosen_word(value: str, name: str) -> bool:
-    """In `DB_PASSWORD=bluewhale`, the word can be little else."""
-    is_word = len(value) >= 8 and value.isalpha() and not value.isupper() and "pass" not in value.lower()
-    return is_word and name.isupper() and fits(value, Expect.ANY_PASSWORD)
-
-
-def _is_code(value: str, reading: Reading) -> bool:
-    """Whether an unquoted value is an identifier or an expression."""
-    if compiled(r"[&*!@$:]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.#?|->|::)[A-Za-z_$][\w$]*)+[!?]?$").match(value):
-        return _has_no_random_part(value)
-    if reading.is_source_code():
-        return len(value) < 16 or not is_random(value)
-    if compiled(r"[&*!@$:]?\w+[!?]?$").match(value):
-        names_a_secret = (
-            compiled(r"(?i:pass|secret|token|hash)|[Pp]wd|PWD|Key|(?<![A-Za-z])(?:key|KEY)|[Cc]red").search(
-                value
-            )
-            is not None
-        )
-        is_named_like_code = compiled(_IDENTIFIER).match(value) is not None and not is_jumbled(value)
-        return len(value) < 7 or is_named_like_code or (names_a_secret and wordiness(value) > 0.45)
-    return False
-
-
-def _has_no_random_part(value: str) -> bool:
-    return not any(is_jumbled(part) for part in compiled(r"\w+").findall(value))
-
-
 def _distant_values(
     name: str, expect: Expect, reading: Reading, start: int, after: re.Match[str]
 ) -> Iterator[Sensitive]:
@@ -232,7 +167,7 @@ def _distant_values(
     if block := compiled(rf"(?:{_QUOTE})?(?: ?[:=])? \{{").match(text, end):
         link = compiled(_VALUE_FIELD).match(text, block.end())
     elif after["assigned"]:
-        link = compiled(f"{_NEXT_LINE}|{_CHANGED_TO}").match(text, after.end())
+        link = compiled(_NEXT_LINE).match(text, after.end())
         expect = Expect.RANDOM if text[after.end() : after.end() + 1] in "\r\n" else expect
     elif ending_at(_NAME_FIELD, text, start, 70):
         link = compiled(_VALUE_FIELD).match(text, end)
@@ -243,29 +178,8 @@ def _distant_values(
     if not link:
         return
     if link[0].endswith(">") and (content := compiled(r"[^\s<]+").match(text, link.end())):
-        yield from _judged(Value(*content.span(), True), name, expect, reading)
+        yield from judged(Value(*content.span(), True), name, expect, reading)
     elif value := read_value(text, link.end(), ": ", "", False):
         is_next_setting = compiled(r"[A-Za-z_]+[=:].").match(text, value.start, value.end)
         if value.is_quoted or not is_next_setting:
-            yield from _judged(value, name, expect, reading)
-
-
-def _cookies(reading: Reading, position: int) -> Iterator[Sensitive]:
-    text = reading.text
-    cookie_pattern = compiled(r"""[\[ ]?\\?["']?(?:([\w.-]{1,60})=)?([^\s;"'\\]{0,4000})(; ?)?""")
-    for _ in range(50):
-        cookie = cookie_pattern.match(text, position)
-        if not cookie:
-            return
-        if len(cookie[2]) >= LONG:
-            reading.skip(by_name, cookie.end())
-        name = (cookie[1] or "").lower()
-        is_login = compiled(r"sess|sid$|auth|token|jwt|remember|login|identity").search(name)
-        is_tracking = compiled(r"^_(?:g|fb|hj|_cf|_utm)|[cx]srf|consent|^(?:path|domain|expires)$").search(
-            name
-        )
-        if not is_tracking and fits(cookie[2], Expect.RANDOM if is_login else Expect.MIXED):
-            yield Sensitive(*cookie.span(2), "COOKIE")
-        if not cookie[3]:
-            return
-        position = cookie.end()
+            yield from judged(value, name, expect, reading)
