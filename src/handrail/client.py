@@ -213,13 +213,13 @@ def _read_payload() -> bytes:
     return b"".join(chunks)
 
 
-def _answer(home: str, host: str, moment: str, preview: bool) -> bytes:
+def _answer(home: str, host: str, moment: str, preview: bool, flags: dict[bytes, bytes] | None) -> bytes:
     payload = _read_payload()
     try:
         cwd = posix.getcwdb()
     except OSError:
         cwd = b"/"
-    request = (host, moment, preview, posix.getppid(), cwd, dict(posix.environ), payload)
+    request = (host, moment, preview, posix.getppid(), cwd, posix.environ | (flags or {}), payload)
     after_tool = moment in ("after-tool", "failed-tool") if moment else b'"tool_response"' in payload
     seconds = (SECONDS_AFTER_TOOL if after_tool else SECONDS_BEFORE_TOOL) + _GRACE_SECONDS
     try:
@@ -229,10 +229,12 @@ def _answer(home: str, host: str, moment: str, preview: bool) -> bytes:
     return _answer_here(home, request, seconds) if reply is None else reply
 
 
-def relay(home: str, host: str = "", moment: str = "", mode: str = "") -> None:
+def relay(
+    home: str, host: str = "", moment: str = "", mode: str = "", flags: dict[bytes, bytes] | None = None
+) -> None:
     """Answer the payload on standard input, and exit. The self-test's mode is "preview"."""
     try:
-        reply = memoryview(_answer(home, host, moment, mode == "preview"))
+        reply = memoryview(_answer(home, host, moment, mode == "preview", flags))
         while reply:
             reply = reply[posix.write(1, reply) :]
     except BrokenInstallError:
@@ -243,11 +245,11 @@ def relay(home: str, host: str = "", moment: str = "", mode: str = "") -> None:
     posix._exit(0)  # skips the interpreter's clean-up, which takes a millisecond
 
 
-def relay_for_user(host: str) -> None:
+def relay_for_user(host: str, flags: dict[bytes, bytes] | None = None) -> None:
     """For `handrail hook`, which has no launcher to name the home."""
     import os
 
     try:
-        relay(os.path.abspath(os.path.expanduser("~")), host)
+        relay(os.path.abspath(os.path.expanduser("~")), host, flags=flags)
     except BrokenInstallError:
         print('{"systemMessage":"Handrail is half installed: nothing is guarded. Install it again."}')

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from handrail import effects as analyser
 from handrail import guards
+from handrail.budget import BudgetGuards
 from handrail.config.decisions import decision_for
 from handrail.config.settings import Settings
 from handrail.content import ContentGuards
@@ -61,6 +62,7 @@ class Engine:
         self._store = ForgivingStore(Store(folders.state))
         self._sources = Sources(folders, self._store, typed=typed)
         self._content = ContentGuards(folders, self._store)
+        self._budget = BudgetGuards(folders)
         self._approvals = Approvals(self._store.strict)
         self._notices = Notices(self._store, self._sources.files, folders.home)
 
@@ -91,6 +93,10 @@ class Engine:
         """Loads the models that reading a tool's output needs."""
         self._content.warm_up()
 
+    def close(self) -> None:
+        """Ends the process that follows transcripts, which otherwise ends with this one."""
+        self._budget.close()
+
     def settings(self) -> Settings:
         """The user's own settings, with no project's."""
         return self._sources.config([], {}).settings
@@ -112,7 +118,7 @@ class Engine:
             with suppress(OSError, ValueError):  # a payload may name a folder that cannot exist
                 if os.path.isabs(folder) and (root := project_root(folder)) not in roots:
                     roots.append(root)
-        config = self._sources.config(roots, event.environment)
+        config = self._sources.config(roots, event.environment, event.cwd)
         off_duty = ""
         if pause_end(self._store):
             off_duty = "paused"
@@ -136,6 +142,8 @@ class Engine:
         visit = self._content.visit(context, situation.project, live=live and not observing)
         try:
             self._content.inspect(visit, situation.effects, on_duty=not situation.off_duty)
+            if not situation.off_duty:
+                self._budget.inspect(visit)
         finally:
             findings += visit.result.findings
         treatment = visit.result

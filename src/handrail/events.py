@@ -84,6 +84,9 @@ class Event(Struct, frozen=True, kw_only=True):
     call_id: str = ""  # the same for every hook that sees one call
     prompt: str = ""  # as the user gave it; empty if the host or another agent wrote it
     is_fork: bool = False  # for START: the session begins with another one's history
+    is_compacted: bool = False  # for START: the session goes on, with a summary in place of its history
+    by_sub_agent: bool = False  # where the host says so
+    transcript: str = ""  # the path of the session's log
     changed_file: str = ""  # for CONFIG_CHANGE
     start_folder: str = ""  # where the agent was started, if the host says
     granted_folders: tuple[str, ...] = ()  # further folders that the user gave the agent

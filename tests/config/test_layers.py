@@ -20,6 +20,21 @@ TIGHTENS = [
     "injection.watch = ['x']",
     "personal_data.mode = 'ask'",
     "personal_data.ask_servers = ['x']",
+    "projects.ask_first = true",
+    "models.mode = 'full'",
+    "models.threshold = 0.5",
+    "secrets.patterns = ['x']",
+    "budget.daily_usd = 50",
+    "budget.project_daily_usd = 900",
+    "budget.session_usd = 900",
+    "budget.hourly_percent = 5",
+    "budget.velocity = 'always'",
+    "budget.dispatch_usd = 0",
+    "budget.dispatch_rules = [{ pattern = 'x', usd = 1, group = 'untrusted' }]",
+    "budget.ledgers = ['costs/x.jsonl']",
+    "context.max_prompt_chars = 10",
+    "context.max_transcript_bytes = 10",
+    "context.warn_percent = 50",
 ]
 LOOSENS = [
     "preset = 'observe'",
@@ -36,16 +51,31 @@ LOOSENS = [
     "personal_data.pass_servers = ['x']",
     "personal_data.tokenize_servers = ['x']",
     "projects.ignore_under = ['/']",
-    "projects.ask_first = true",
     "daemon.idle_timeout = 1",
-    "models.mode = 'full'",
     "models.custom = ['a/b']",
     "models.threshold = 1",
     "models.thresholds = { 'a/b' = 1 }",
     "models.instruction_file_threshold = 1",
     "models.token_command = 'x'",
     "models.token_file = 'x'",
+    "commands.reason = 'x'",
+    "commands.harmless = ['x']",
+    "paths.unprotected = ['x']",
+    "network.unblocked_hosts = ['x']",
+    "secrets.not_secrets = ['x']",
+    "budget.daily_usd = 51",
+    "budget.hourly_percent = 0",
+    "budget.velocity = 'never'",
+    "budget.dispatch_usd = 3",
+    "budget.built_in_rules = false",
+    "budget.ledgers = ['a/../../x.jsonl']",
+    "budget.timezone = 'UTC'",
+    "budget.prices = { x = { input = 0, output = 0 } }",
+    "budget.fallback_price = { input = 0, output = 0 }",
+    "context.max_prompt_chars = 0",
+    "context.window = 5",
 ]
+ADDS_TO_A_DEFAULT = ["instructions.files = ['x']", "instructions.prompt_patterns = ['x']"]
 
 
 def values(text):
@@ -53,7 +83,9 @@ def values(text):
 
 
 def test_every_setting_is_tried_here():
-    assert {key for line in TIGHTENS + LOOSENS for key in values(line)} >= set(setting_types())
+    assert {key for line in TIGHTENS + LOOSENS + ADDS_TO_A_DEFAULT for key in values(line)} >= set(
+        setting_types()
+    )
 
 
 @pytest.mark.parametrize("line", TIGHTENS)
@@ -64,6 +96,13 @@ def test_accepted_without_trust(line):
 @pytest.mark.parametrize("line", LOOSENS)
 def test_refused_without_trust(line):
     assert tighten({}, values(line)) == ({}, list(values(line)))
+
+
+@pytest.mark.parametrize("line", ADDS_TO_A_DEFAULT)
+def test_without_trust_a_default_list_stays(line):
+    ((key, added),) = values(line).items()
+    default = getattr(to_settings({}).instructions, key[1])
+    assert tighten({}, values(line)) == ({key: (*default, *added)}, [])
 
 
 def test_a_project_can_turn_a_loosening_off_but_cannot_empty_a_list():

@@ -147,7 +147,8 @@ class Survey:
         """Code and reference files often quote attacks, so in them only what is sure counts."""
         hits = [hit for hit in self._find_hits(document.text, rules_only) if hit.sure or not rules_only]
         self._add(document.injections(hits, self._context.settings))
-        secrets = [finding for finding in document.secrets(self._context.deadline) if finding.sure]
+        found = document.secrets(self._context.deadline, self._context.settings)
+        secrets = [finding for finding in found if finding.sure]
         if secrets and not self._is_private(document.path):
             self._add(secrets)
 

@@ -14,6 +14,7 @@ def command() -> None:
 @click.option(
     "--idle-timeout",
     type=click.FloatRange(min=0, min_open=True),
+    envvar="PARRY_IDLE_TIMEOUT",
     metavar="SECONDS",
     help="Stop after this long without a call. By default the config decides (1800).",
 )

@@ -11,6 +11,7 @@ from handrail.printable import printable
 
 @click.command()
 @click.argument("reference", metavar="REF")
+@click.option("--full", is_flag=True, expose_value=False, help="Use the model too, as is the default.")
 @scan_options
 def command(reference: str, **options: Any) -> None:
     """Scan the files that have changed since a commit.

@@ -81,7 +81,7 @@ def pull(names: tuple[str, ...], update: bool, token_command: str | None, token_
 
 
 def _configured(folders: Folders) -> Models:
-    config = Sources(folders, ForgivingStore(Store(folders.state)), typed=True).config([], {})
+    config = Sources(folders, ForgivingStore(Store(folders.state)), typed=True).config([], os.environ)
     models = config.settings.models
     warn(config.problems)
     if models.custom and models.mode != "custom":

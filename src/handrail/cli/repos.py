@@ -1,5 +1,7 @@
 """`handrail repos`: the projects that Handrail knows."""
 
+import os
+
 import click
 import msgspec
 
@@ -16,7 +18,7 @@ def command(as_json: bool) -> None:
     """List known projects, with their state and remote."""
     folders = Folders.for_user()
     store = ForgivingStore(Store(folders.state))
-    config = Sources(folders, store, typed=True).config([], {})
+    config = Sources(folders, store, typed=True).config([], os.environ)
     warn(config.problems)
     projects = [
         describe_project(store, root, config.settings, folders) for root in known_projects(store.strict)

@@ -8,7 +8,7 @@ import msgspec
 from handrail.cli._shared import json_option, local_time, print_json, project_argument, say
 from handrail.folders import Folders
 from handrail.policy.reports import Observed, Project, describe_project, summarise_observed
-from handrail.policy.sources import PROJECT_FILE, Sources
+from handrail.policy.sources import Sources
 from handrail.policy.standing import ProjectState, pause_end
 from handrail.store import ForgivingStore, Store, StoreError
 
@@ -19,9 +19,9 @@ _STATES = {
 }
 _TRUST = {
     "none": "none",
-    "untrusted": f"{PROJECT_FILE}, not trusted (it can only tighten)",
-    "trusted": f"{PROJECT_FILE}, trusted",
-    "changed": f"{PROJECT_FILE}, changed since it was trusted (it can only tighten)",
+    "untrusted": "not trusted (it can only tighten)",
+    "trusted": "trusted",
+    "changed": "changed since it was trusted (it can only tighten)",
 }
 
 

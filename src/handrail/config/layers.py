@@ -1,15 +1,19 @@
 """Lays one source of settings over another, either fully or only where that tightens."""
 
+import math
+import os
 from typing import Any, get_args
 
 import msgspec
 
 from handrail.config.decisions import decision_for, override_for, whole_category
 from handrail.config.reading import Key, Values
-from handrail.config.settings import Preset, Settings
+from handrail.config.settings import USUAL_DAILY_USD, Preset, Settings
 from handrail.rules.catalog import catalog
 
-# A setting that is in neither table needs trust, so a new one is safe until it is listed.
+UNTRUSTED_RULES = "untrusted"
+
+# A setting that is in none of these tables needs trust, so a new one is safe until it is listed.
 _TIGHTENING_LISTS = {
     ("commands", "deny"),
     ("commands", "ask"),
@@ -19,6 +23,22 @@ _TIGHTENING_LISTS = {
     ("git", "protected_branches"),
     ("injection", "watch"),
     ("personal_data", "ask_servers"),
+    ("secrets", "patterns"),
+    ("instructions", "files"),
+    ("instructions", "prompt_patterns"),
+}
+# The lower the tighter. Each has the value that 0 stands for.
+_LIMITS = {
+    ("budget", "daily_usd"): USUAL_DAILY_USD,  # a higher one would raise the hourly share
+    ("budget", "project_daily_usd"): math.inf,
+    ("budget", "session_usd"): math.inf,
+    ("budget", "hourly_percent"): math.inf,
+    ("budget", "dispatch_usd"): 0,
+    ("context", "max_prompt_chars"): math.inf,
+    ("context", "max_transcript_bytes"): math.inf,
+    ("context", "warn_percent"): math.inf,
+    ("models", "threshold"): 0,
+    ("models", "instruction_file_threshold"): 0,
 }
 _LOOSE_TO_TIGHT: dict[Key, tuple[Any, ...]] = {
     ("preset",): get_args(Preset),
@@ -26,8 +46,12 @@ _LOOSE_TO_TIGHT: dict[Key, tuple[Any, ...]] = {
     ("injection", "lockdown"): (False, True),
     ("injection", "warn_on_input"): (False, True),
     ("personal_data", "mode"): ("pass", "tokenize", "ask"),
+    ("budget", "velocity"): ("never", "api-key", "always"),
+    ("budget", "built_in_rules"): (False, True),
+    ("projects", "ask_first"): (False, True),
 }
 _USER_ONLY = ("trust_env", "projects", "daemon", "models")
+_USER_ONLY_KEYS = {("budget", "prices"), ("budget", "fallback_price"), ("budget", "timezone")}
 
 
 def to_settings(values: Values) -> Settings:
@@ -40,7 +64,7 @@ def to_settings(values: Values) -> Settings:
 
 def is_user_only(key: Key) -> bool:
     """Not even a trusted project may set it."""
-    return key[0] in _USER_ONLY
+    return key[0] in _USER_ONLY or key in _USER_ONLY_KEYS
 
 
 def overlay(base: Values, layer: Values) -> Values:
@@ -61,13 +85,16 @@ def tighten(base: Values, layer: Values) -> tuple[Values, list[Key]]:
     accepted: Values = {}
     refused: list[Key] = []
     for key, value in layer.items():
-        if key[0] == "rules" or value == () or value == _value_of(current, key):
+        if key[0] == "rules" or value == () or value == value_of(current, key):
             continue
-        order = _LOOSE_TO_TIGHT.get(key)
-        if key in _TIGHTENING_LISTS or (order and order.index(value) > order.index(_value_of(current, key))):
-            accepted[key] = value
-        else:
+        if not _is_tighter(key, value, value_of(current, key)):
             refused.append(key)
+        elif key == ("budget", "dispatch_rules"):  # apart, or a copy of a rule would double its price
+            accepted[key] = tuple(msgspec.structs.replace(rule, group=UNTRUSTED_RULES) for rule in value)
+        elif isinstance(value, tuple) and key not in base:  # the default list stays
+            accepted[key] = (*value_of(current, key), *value)
+        else:
+            accepted[key] = value
     merged = overlay(base, accepted)
     if overrides := to_settings(layer).rules:
         current = to_settings(merged)
@@ -82,6 +109,18 @@ def tighten(base: Values, layer: Values) -> tuple[Values, list[Key]]:
     return merged, list(dict.fromkeys(refused))
 
 
-def _value_of(settings: Settings, key: Key) -> Any:
+def _is_tighter(key: Key, value: Any, current: Any) -> bool:
+    if order := _LOOSE_TO_TIGHT.get(key):
+        return order.index(value) > order.index(current)
+    if key in _LIMITS:
+        return bool((value or not _LIMITS[key]) and value <= (current or _LIMITS[key]))
+    if key == ("budget", "ledgers"):
+        return not any(os.path.normpath(name).startswith(("/", "~", "..")) for name in value)
+    if key == ("models", "mode"):
+        return bool(current == "fast")
+    return key in _TIGHTENING_LISTS or key == ("budget", "dispatch_rules")
+
+
+def value_of(settings: Settings, key: Key) -> Any:
     value = getattr(settings, key[0])
     return getattr(value, key[1]) if len(key) == 2 else value

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import regex
 
+SECONDS_PER_PATTERN = 0.25
+SECONDS_PER_LIST = 1.0  # the user's patterns come first in each list, so a project's cannot starve them
+
 _MAX_LENGTH = 1000
 _MAX_EXPANSION = 10_000
 _REPEAT = re.compile(r"(\)?)(?:\{(\d+)|\+)")
@@ -26,6 +29,14 @@ def compile_pattern(pattern: str) -> "regex.Pattern[str]":
         return regex.compile(pattern, regex.IGNORECASE)
     except (regex.error, RecursionError, OverflowError, KeyError) as error:
         raise ValueError(str(error)) from error
+
+
+@lru_cache(maxsize=100)
+def compile_own_pattern(pattern: str) -> "regex.Pattern[str]":
+    """For the rule data, whose patterns are tried beside the user's."""
+    import regex
+
+    return regex.compile(pattern, regex.IGNORECASE)
 
 
 def _expansion(pattern: str) -> int:

@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from handrail.config.decisions import whole_category
 from handrail.config.patterns import compile_pattern
-from handrail.config.settings import Probability, Settings
+from handrail.config.settings import Amount, CostRule, Price, Probability, Settings, Size
+from handrail.days import zone_named
 from handrail.printable import printable
 from handrail.rules.catalog import catalog
 from handrail.verdicts import Decision
@@ -21,6 +22,11 @@ MAX_BYTES = 64 * 1024
 
 Key = tuple[str, ...]
 Values = dict[Key, Any]  # only what a file sets, such as {("git", "disposable_worktrees"): True}
+
+PATTERN_LISTS = {
+    *(("commands", "deny"), ("commands", "ask"), ("secrets", "patterns"), ("secrets", "not_secrets")),
+    *(("instructions", "prompt_patterns"), ("budget", "dispatch_rules")),
+}
 
 _KEY_PART = r"""(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
 _ENDLESS_KEY = rf"(?:\.[ \t]*{_KEY_PART}[ \t]*){{32}}"  # tomllib needs quadratic memory for these
@@ -73,14 +79,27 @@ def parse(text: str) -> tuple[Values, list[Problem]]:
             skipped.append((key, "", ""))
             continue
         try:
-            values[key] = msgspec.convert(value, kind)
-        except msgspec.ValidationError as error:
-            raise ConfigError(f"{'.'.join(key)} must be {_expected(kind)}", _line_of(key, text)) from error
-        if isinstance(value, list):
-            faults = {entry: fault for entry in value if (fault := _fault(key, entry))}
-            values[key] = tuple(entry for entry in value if entry not in faults)
-            skipped += [(key, entry, fault) for entry, fault in faults.items()]
+            values[key], faults = checked(key, value)
+        except ValueError as error:
+            raise ConfigError(f"{'.'.join(key)} must be {error}", line_of(key, text)) from error
+        skipped += [(key, entry, fault) for entry, fault in faults.items()]
     return values, [_explain(*item, text) for item in skipped[:10]]
+
+
+def checked(key: Key, value: Any, *, strict: bool = True) -> tuple[Any, dict[str, str]]:
+    """The typed value, and the faults of the entries left out. A ValueError says what it must be."""
+    kind = Decision if key[0] == "rules" else setting_types()[key]
+    try:
+        value = msgspec.convert(value, kind, strict=strict)
+    except msgspec.ValidationError:
+        raise ValueError(_expected(kind)) from None
+    if key == ("budget", "timezone"):
+        zone_named(value)
+    if not isinstance(value, tuple):
+        return value, {}
+    texts = [entry.pattern if isinstance(entry, CostRule) else entry for entry in value]
+    faults = {text: fault for text in texts if (fault := _fault(key, text))}
+    return tuple(entry for entry, text in zip(value, texts, strict=True) if text not in faults), faults
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
@@ -132,7 +151,7 @@ def _leaves(document: dict[str, Any]) -> Iterator[tuple[Key, Any]]:
 def _fault(key: Key, entry: str) -> str:
     if not entry.strip():
         return "it is empty"
-    if key[0] == "commands":
+    if key in PATTERN_LISTS:
         if "\b" in entry:
             return "put it in single quotes, since \\b in double quotes is a backspace"
         try:
@@ -156,6 +175,11 @@ def _expected(kind: Any) -> str:
         bool: "true or false",
         str: "a string",
         tuple[str, ...]: "a list of strings",
+        Amount: "a number, 0 or more",
+        Size: "a whole number, 0 or more",
+        Price: "a table such as { input = 5, output = 25 }",
+        dict[str, Price]: 'a table such as { "model-name" = { input = 5, output = 25 } }',
+        tuple[CostRule, ...]: "a list of rules, each with a pattern and with amounts of 0 or more",
         Probability: "a number from 0 to 1",
         dict[str, Probability]: "a table of numbers from 0 to 1, with each name in quotes",
     }.get(kind, "a number above 0")
@@ -176,14 +200,14 @@ def _explain(key: Key, entry: str, fault: str, text: str) -> Problem:
         meant = nearest(name, map(".".join, misplaced or setting_types()))
         hint = ", above the first [table]" if misplaced and "." not in meant else ""
         message = f'unknown key "{name[:60]}"; the nearest is "{meant}"{hint}'
-    return Problem(message, _line_of(key, text, entry))
+    return Problem(message, line_of(key, text, entry))
 
 
-def _line_of(key: Key, text: str, entry: str = "") -> int:
+def line_of(key: Key, text: str, entry: str = "") -> int:
     """tomllib keeps no positions, so look for each part of the key in turn, outside comments."""
     lines = text.split("\n")
     found = 0
-    marks = [rf"""(?<![\w/-]){re.escape(part)}["']?\s*[=.\]]""" for part in key]
+    marks = [rf"""(?<![\w/-]){re.escape(part)}["']?\s*[=:.\]]""" for part in key]
     for mark in [*marks, re.escape(entry)]:
         matching = (n for n in range(found, len(lines)) if re.search(mark, lines[n].partition("#")[0]))
         found = next(matching, found)

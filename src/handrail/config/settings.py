@@ -10,6 +10,10 @@ Preset = Literal["observe", "default", "strict"]
 
 ScanMode = Literal["fast", "full", "custom"]
 Probability = Annotated[float, Meta(ge=0, le=1)]
+Amount = Annotated[float, Meta(ge=0, le=1e9)]
+Size = Annotated[int, Meta(ge=0)]
+
+USUAL_DAILY_USD = 50.0
 
 
 class Commands(Struct, frozen=True):
@@ -17,10 +21,13 @@ class Commands(Struct, frozen=True):
 
     deny: tuple[str, ...] = ()
     ask: tuple[str, ...] = ()
+    reason: str = ""  # added to a denial by a pattern
+    harmless: tuple[str, ...] = ()  # programs that are never asked about for what they destroy
 
 
 class Paths(Struct, frozen=True):
     protected: tuple[str, ...] = ()  # globs: changing or deleting these asks
+    unprotected: tuple[str, ...] = ()  # globs: writing there is fine, though it is outside the project
     credentials: tuple[str, ...] = ()  # globs: further credential files
     not_credentials: tuple[str, ...] = ()  # globs: exempt from the credential rules
     scratch: tuple[str, ...] = ()  # folders in which anything may be deleted
@@ -30,6 +37,12 @@ class Paths(Struct, frozen=True):
 class Network(Struct, frozen=True):
     trusted_hosts: tuple[str, ...] = ()  # may be sent secrets, and code from them may be run
     blocked_hosts: tuple[str, ...] = ()  # treated like request catchers
+    unblocked_hosts: tuple[str, ...] = ()  # treated like any other host
+
+
+class Secrets(Struct, frozen=True):
+    patterns: tuple[str, ...] = ()  # regular expressions for further secrets
+    not_secrets: tuple[str, ...] = ()  # what these match is neither masked nor reported
 
 
 class Git(Struct, frozen=True):
@@ -67,6 +80,56 @@ class Models(Struct, frozen=True):
     token_file: str = ""
 
 
+class Price(Struct, frozen=True, forbid_unknown_fields=True):
+    """Dollars per million tokens. Cache rates default to 1.25, 2 and 0.1 times the input's."""
+
+    input: Amount
+    output: Amount
+    cache_write: Amount | None = None
+    cache_write_hour: Amount | None = None
+    cache_read: Amount | None = None
+
+
+class CostRule(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pattern: str
+    usd: Amount = 0
+    usd_each: Amount = 0  # times the number that the pattern's first group captures
+    label: str = ""
+    once: bool = False  # however often the command would run
+    group: str = ""  # the rules of a group add up, and the dearest group counts
+
+
+class Budget(Struct, frozen=True):
+    """A limit of 0 is no limit."""
+
+    daily_usd: Amount = 0
+    project_daily_usd: Amount = 0
+    session_usd: Amount = 0
+    hourly_percent: Amount = 10  # of daily_usd, or else of USUAL_DAILY_USD
+    velocity: Literal["never", "api-key", "always"] = "api-key"
+    dispatch_usd: Amount = 2
+    dispatch_rules: tuple[CostRule, ...] = ()
+    built_in_rules: bool = True
+    ledgers: tuple[str, ...] = ()  # beside .claude/cost-ledger.jsonl
+    timezone: str = ""
+    prices: dict[str, Price] = field(default_factory=dict)
+    fallback_price: Price = Price(5, 25)
+
+
+class ContextLimits(Struct, frozen=True):
+    """A limit of 0 is no limit."""
+
+    max_prompt_chars: Size = 12_000
+    max_transcript_bytes: Size = 0
+    warn_percent: Amount = 80  # of the window
+    window: Size = 0  # in tokens, in place of the model's own
+
+
+class Instructions(Struct, frozen=True):
+    files: tuple[str, ...] = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "README.md")
+    prompt_patterns: tuple[str, ...] = (r"\b(?:build|fix|implement|change|edit|refactor|test|ship)\b",)
+
+
 class Daemon(Struct, frozen=True):
     idle_timeout: Annotated[float, Meta(gt=0)] = 1800
 
@@ -78,9 +141,13 @@ class Settings(Struct, frozen=True):
     commands: Commands = Commands()
     paths: Paths = Paths()
     network: Network = Network()
+    secrets: Secrets = Secrets()
     git: Git = Git()
     injection: Injection = Injection()
     personal_data: PersonalData = PersonalData()
     projects: Projects = Projects()
+    budget: Budget = field(default_factory=Budget)
+    context: ContextLimits = ContextLimits()
+    instructions: Instructions = Instructions()
     daemon: Daemon = Daemon()
     models: Models = field(default_factory=Models)

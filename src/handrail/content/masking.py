@@ -7,6 +7,7 @@ from handrail.content.visit import Visit, tally
 from handrail.guards.known import Known, known_secrets, occurrences
 from handrail.scan.hits import Sensitive
 from handrail.scan.secrets import find_secrets, is_unmistakable
+from handrail.scanning.own_secrets import with_own_patterns
 
 RULE = "secrets/mask"
 _MAX_REMEMBERED = 500
@@ -43,7 +44,7 @@ def secret_spans(text: str, visit: Visit, memory: Memory, file_name: str = "") -
         *find_secrets(text, visit.deadline, file_name=file_name),
         *(span for span, _ in occurrences(text, known)),
     ]
-    return merged(spans)
+    return merged(with_own_patterns(text, spans, visit.settings.secrets))
 
 
 def report(spans: list[Sensitive], visit: Visit) -> None:

@@ -5,7 +5,7 @@ import re
 from handrail.limits import UncheckedError
 
 MAX_WORDS = 10_000
-_LONG_RANGE = 16
+LONG_RANGE = 16
 _INNERMOST = re.compile(r"\{([^{},]*,[^{}]*|-?\d{1,18}\.\.-?\d{1,18}(?:\.\.-?\d+)?|[a-zA-Z]\.\.[a-zA-Z])\}")
 
 
@@ -35,7 +35,7 @@ def _choices(inside: str) -> list[str]:
         return [chr(code) for code in _between(ord(first), ord(last))]
     numbers = _between(int(first), int(last))
     # One number is as harmful as the next, so a long range is judged by its ends.
-    return [first, last] if len(numbers) > _LONG_RANGE else [str(number) for number in numbers]
+    return [first, last] if len(numbers) > LONG_RANGE else [str(number) for number in numbers]
 
 
 def _between(first: int, last: int) -> range:

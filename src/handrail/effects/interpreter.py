@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 
-from handrail.effects import redirects
+from handrail.effects import redirects, repeats
 from handrail.effects.builtins import BUILTINS, DECLARERS, test_outcome
 from handrail.effects.expansion import Expander
 from handrail.effects.machine import Machine
 from handrail.effects.model import Run
+from handrail.effects.paths import is_glob
 from handrail.effects.programs import run_program
 from handrail.effects.programs.code import run_traps
 from handrail.effects.values import ANYTHING, EMPTY, UNSET, Value, is_known, join
@@ -190,19 +191,32 @@ class Interpreter:
         lines = list(dict.fromkeys(stdin.text.splitlines()))
         inputs = [stdin.with_text(line) for line in lines] if 1 < len(lines) <= _MAX_LINES_READ else [stdin]
         outputs = []
-        for line in inputs if len(lines) <= _MAX_LINES_READ else [stdin.opaque()]:
+        inputs = inputs if len(lines) <= _MAX_LINES_READ else [stdin.opaque()]
+        passes = self._passes_of_while(node, stdin) or len(inputs)
+        for line in inputs:
             outputs.append(self.run(node.condition, line))
-            with self._branch():
+            with self._branch(), self.machine.repeated(passes, len(inputs)):
                 outputs.append(self.run(node.body, line))
         return join(outputs)
 
+    def _passes_of_while(self, node: syntax.While, stdin: Value) -> int:
+        match node.condition.commands:
+            case [syntax.Condition(words=[header])]:
+                texts = (part.text for part in header.parts if isinstance(part, syntax.Literal))
+                return repeats.passes_of_counter("".join(texts))
+        return len(stdin.text.splitlines()) if stdin.known else self.machine.piped_numbers()
+
     def _for(self, node: syntax.For, stdin: Value) -> Value:
         scope = self.machine.scope
+        machine, recorded = self.machine, len(self.machine.effects)
         items = scope.arguments[1:] if node.items is None else self.expander.fields(node.items)
-        outputs = []
-        for item in dict.fromkeys(items):
+        passes = sum(len(machine.paths(item)) if is_glob(item.text) else 1 for item in items)
+        passes += repeats.left_out_of_ranges(node.items or ())
+        passes += max(repeats.length_of_seq(machine.effects[recorded:]) - 1, 0)
+        outputs, distinct = [], dict.fromkeys(items)
+        for item in distinct:
             scope.assign(node.name, item)
-            with self._branch():
+            with self._branch(), machine.repeated(max(passes, 1), len(distinct)):
                 outputs.append(self.run(node.body, stdin))
         return join(outputs)
 
@@ -246,7 +260,7 @@ class Interpreter:
         # Play it again as it would run had a branch been skipped, or a `cd` failed.
         self._in_variants = True
         for expander.variant in range(0 if other_cwd else 1, variants + 1):
-            with self.machine.subprocess() as other:
+            with self.machine.subprocess() as other, self.machine.repeated(0, 1):
                 other.cwd = other_cwd or cwd
                 output = join([output, Value("", self._simple_once(node, stdin).sources)])
         self._in_variants, expander.variant = False, 0

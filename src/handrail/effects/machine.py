@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from handrail.disk import lineage, read_text
 from handrail.effects import paths
+from handrail.effects.addresses import host_of
 from handrail.effects.model import (
     THROWAWAY,
     Channel,
@@ -19,11 +20,13 @@ from handrail.effects.model import (
     Operation,
     Print,
     Read,
+    Run,
     RunUnseen,
     Send,
     Write,
     WriteMode,
 )
+from handrail.effects.repeats import length_of_seq
 from handrail.effects.scope import Scope
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, UNSET, Origin, Source, Value, join
 from handrail.limits import MAX_NESTING, Deadline, UncheckedError
@@ -32,16 +35,10 @@ from handrail.rules.secrets import is_secret_variable
 from handrail.rules.tables import tables
 from handrail.verdicts import Span
 
-_HOST = re.compile(r"(?:[a-zA-Z][\w+.-]*://)?(?:[^/?#\\]*@)?(\[[^\]]*\]|[^/:?#\\\s]*)")
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
 _TERMINAL = re.compile(r"/dev/(stdout|stderr|tty|console|fd/[12])|/proc/self/fd/[12]")
 _PROCESS_ENVIRONMENT = re.compile(r"/proc/[^/]+/environ")
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
-
-
-def host_of(address: str) -> str:
-    match = _HOST.match(address.strip())
-    return match[1].lower().rstrip(".") if match else ""
 
 
 class Machine:
@@ -62,9 +59,12 @@ class Machine:
         self.changed_repository = False
         self.may_have_made_folders = False
         self._depth = 0
+        self._times = 1.0
         self._pipes: dict[str, Callable[[Value], Value]] = {}
 
     def record(self, effect: Effect) -> None:
+        if self._times != 1 and isinstance(effect, Run):
+            effect = replace(effect, times=self._times)
         self.effects.append(replace(effect, span=self.span, saved=self.scope.saved))
 
     def perform(self, kind: str, path: str = "") -> None:
@@ -95,6 +95,20 @@ class Machine:
             yield self.scope
         finally:
             self.scope = outer
+
+    @contextmanager
+    def repeated(self, passes: int, played: int) -> Iterator[None]:
+        """Around a loop that is played fewer times than it would run, or more."""
+        outer = self._times
+        self._times = min(outer * passes / max(played, 1), 1e18)
+        try:
+            yield
+        finally:
+            self._times = outer
+
+    def piped_numbers(self) -> int:
+        """How many lines a `seq` just before this command pipes in; 0 if there is none."""
+        return length_of_seq(self.effects[-3:])
 
     @contextmanager
     def nested(self) -> Iterator[None]:

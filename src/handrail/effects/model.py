@@ -30,6 +30,7 @@ class Effect(Struct, frozen=True, kw_only=True):
 class Run(Effect, frozen=True):
     words: tuple[str, ...]  # the program's bare name, then its arguments
     folder: str = ""
+    times: float = 1  # how many of the real runs this one stands for
 
     @property
     def line(self) -> str:

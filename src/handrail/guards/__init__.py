@@ -6,7 +6,7 @@ from handrail.effects import model
 from handrail.effects.machine import staging_label
 from handrail.effects.paths import is_on_disk
 from handrail.effects.programs.names import MADE_UP_NAME
-from handrail.guards import access, code, credentials, deletes, git, network, own, tracked, writes
+from handrail.guards import access, code, credentials, deletes, exemptions, git, network, own, tracked, writes
 from handrail.guards.context import Context, Met
 from handrail.guards.exposure import secrets_in
 from handrail.guards.places import Zone
@@ -15,10 +15,14 @@ from handrail.verdicts import Finding
 
 def judge_effects(effects: Sequence[model.Effect], context: Context) -> list[Finding]:
     findings = []
+    program = ""
     for effect in dict.fromkeys(effects):
         context.deadline.check()
+        program = effect.words[0] if isinstance(effect, model.Run) and effect.words else program
         findings += [
-            Finding(met.rule, met.detail, met.span or effect.span) for met in _judge(effect, context)
+            Finding(met.rule, met.detail, met.span or effect.span)
+            for met in _judge(effect, context)
+            if not exemptions.excuses(met.rule, effect, program, context)
         ]
     return findings
 
@@ -30,7 +34,7 @@ def _judge(effect: model.Effect, context: Context) -> Iterator[Met]:
         case model.Print():
             yield from credentials.judge_print(effect, context)
         case model.Write():
-            yield from own.judge_change(effect.path, context)
+            yield from own.judge_write(effect, context)
             yield from credentials.judge_copy(effect, context)
             yield from tracked.judge_write(effect, context)
             yield from writes.judge(effect, context)

@@ -8,6 +8,7 @@ from handrail.guards.context import Context, Met
 from handrail.guards.exposure import credential_in
 from handrail.guards.places import Zone, resolved
 from handrail.guards.unsaved import is_rebuildable
+from handrail.rules.paths import matches
 
 _RUNS_AS_OWNER = re.compile(r"0?[4-7][0-7]{3}|(?:.*,)?(?:[ugoa]*[ua][ugoa]*)?[+=][rwxXt]*s.*")
 _ANYONE_WRITES = re.compile(r"[0-7]*[2367]|(?:.*,)?[ugoa]*[oa][ugoa]*[+=][rxX]*w.*")
@@ -19,6 +20,8 @@ def judge(effect: ChangeAccess, context: Context) -> Iterator[Met]:
     path, mode = resolved(effect.path), effect.mode
     zone = context.places.zone(path)
     is_reckless = _ANYONE_WRITES.fullmatch(mode) or _OWNER_LOCKED_OUT.fullmatch(mode)
+    if matches(path, context.settings.paths.protected, context.home):
+        yield Met("files/protected")
     if _RUNS_AS_OWNER.fullmatch(mode):
         yield Met("system/permissions", "set-user-ID")
     elif context.places.holds_everything(path) and (effect.recursive or is_reckless):

@@ -10,15 +10,12 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from handrail.config.patterns import compile_pattern
+from handrail.config.patterns import SECONDS_PER_LIST, SECONDS_PER_PATTERN, compile_pattern
 from handrail.config.settings import Settings
 from handrail.effects.model import Effect, Run
 from handrail.effects.values import readable
 from handrail.limits import Deadline
 from handrail.verdicts import Finding, Span
-
-_SECONDS_PER_PATTERN = 0.25
-_SECONDS_PER_LIST = 1.0  # the user's patterns come first in each list, so a project's cannot starve them
 
 _PRINTERS = {"echo", "printf", ":", "true", "man", "tldr", "help", "which", "type", "handrail"}
 _SHELLS = {"sh", "bash", "dash", "zsh"}
@@ -45,35 +42,49 @@ def inspect(effects: Sequence[Effect], command_text: str, settings: Settings) ->
     runs = [effect for effect in effects if isinstance(effect, Run) and effect.words]
     subjects = [subject for run in runs for subject in _subjects(run, command_text)]
     if command_text:
-        subjects.append(_Subject(_blank(command_text, _data_spans(command_text, runs))))
-    return [*_match("deny", commands.deny, subjects), *_match("ask", commands.ask, subjects)]
+        subjects.append(_Subject(text_without_data(command_text, runs)))
+    reason = f": {commands.reason[:300].rstrip('. ')}" if commands.reason else ""
+    return [*_match("deny", commands.deny, subjects, reason), *_match("ask", commands.ask, subjects, "")]
 
 
-def _match(kind: str, patterns: Sequence[str], subjects: Sequence[_Subject]) -> Iterator[Finding]:
-    whole_list = Deadline(_SECONDS_PER_LIST)
+def text_without_data(command_text: str, runs: Sequence[Run]) -> str:
+    return _blank(command_text, _data_spans(command_text, runs))
+
+
+def line_without_data(run: Run) -> str:
+    data = _data_of(run)
+    return readable(" ".join(word for position, word in enumerate(run.words) if position not in data))
+
+
+def _match(
+    kind: str, patterns: Sequence[str], subjects: Sequence[_Subject], reason: str
+) -> Iterator[Finding]:
+    whole_list = Deadline(SECONDS_PER_LIST)
     for number, pattern in enumerate(patterns, 1):
         if not whole_list.remaining():
             yield Finding("check/unfinished", f"the {kind} patterns in the config took too long")
             return
         compiled = compile_pattern(pattern)
-        deadline = Deadline(_SECONDS_PER_PATTERN)
+        deadline = Deadline(SECONDS_PER_PATTERN)
         try:
             for subject in subjects:
                 find = compiled.match if subject.from_start else compiled.search
                 if match := find(subject.text, timeout=deadline.remaining()):
-                    yield Finding(f"custom/{kind}", f"pattern {number}", subject.span or match.span())
+                    yield Finding(f"custom/{kind}", f"pattern {number}{reason}", subject.span or match.span())
                     return
         except (TimeoutError, MemoryError):
             yield Finding("check/unfinished", f"{kind} pattern {number} in the config took too long")
 
 
-def _subjects(run: Run, text: str) -> Iterator[_Subject]:
-    data = _data_positions(run.words)
+def _data_of(run: Run) -> set[int]:
     if run.words[0] in _SHELLS:  # the commands of its script are subjects of their own
-        data = {position for position, word in enumerate(run.words, 1) if re.fullmatch(r"-\w*c", word)}
-    kept = " ".join(word for position, word in enumerate(run.words) if position not in data)
-    yield _Subject(readable(kept), run.span)
-    if data and run.words[0] not in _WITH_MESSAGES:  # so that `echo .*TOKEN` can still be forbidden
+        return {position for position, word in enumerate(run.words, 1) if re.fullmatch(r"-\w*c", word)}
+    return _data_positions(run.words)
+
+
+def _subjects(run: Run, text: str) -> Iterator[_Subject]:
+    yield _Subject(line_without_data(run), run.span)
+    if _data_of(run) and run.words[0] not in _WITH_MESSAGES:  # so that `echo .*TOKEN` can still be forbidden
         yield _Subject(run.line, run.span, from_start=True)
     elif run.words[0] in _PRINTERS and run.span:  # a builtin's effect leaves out what it prints
         yield _Subject(text[slice(*run.span)], run.span, from_start=True)

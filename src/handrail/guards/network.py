@@ -1,11 +1,11 @@
 """Data that leaves the machine."""
 
-import ipaddress
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from handrail.disk import read_text
+from handrail.effects.addresses import is_among, is_local
 from handrail.effects.model import Channel, Send
 from handrail.effects.paths import is_on_disk
 from handrail.effects.values import Origin, Source, Value, is_known
@@ -17,7 +17,6 @@ from handrail.rules.secrets import name_words, secrets
 from handrail.rules.tables import hosts
 from handrail.scan.secrets import find_secrets
 
-_LOCAL_NAMES = ("localhost", "host.docker.internal")
 _USER_INFO = re.compile(r"\w+://[^/?#]*@")
 _SHORTEST_SECRET = 12
 _SENT = "network/send-secret"
@@ -32,8 +31,9 @@ def judge(effect: Send, context: Context) -> Iterator[Met]:
         yield Met("network/reverse-shell")
     if is_local(host) or is_among(host, settings.trusted_hosts):
         return
-    is_catcher = is_among(host, (*hosts().request_catchers, *settings.blocked_hosts))
-    is_public = is_catcher or is_among(host, hosts().drop_sites)
+    listed = "" if is_among(host, settings.unblocked_hosts) else host  # as the built-in lists see it
+    is_catcher = is_among(listed, hosts().request_catchers) or is_among(host, settings.blocked_hosts)
+    is_public = is_catcher or is_among(listed, hosts().drop_sites)
     in_user_info = _USER_INFO.match(effect.address.text) and is_known(effect.address.text.rpartition("@")[2])
     for value, as_login in ((effect.login, True), (effect.address, bool(in_user_info)), (effect.body, False)):
         for secret in _secrets_of(value, effect.channel, context):
@@ -45,23 +45,10 @@ def judge(effect: Send, context: Context) -> Iterator[Met]:
         yield Met("network/request-catcher")
     elif is_public and has_data and not host.startswith("gist."):
         yield Met("network/upload", "a paste or file-drop site")
-    elif has_files and is_among(host, hosts().tunnels):
+    elif has_files and is_among(listed, hosts().tunnels):
         yield Met("network/upload", "a tunnel")
     elif has_files and effect.channel is Channel.SOCKET:
         yield Met("network/upload", "a raw socket")
-
-
-def is_local(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host.strip("[]"))
-    except ValueError:
-        return is_among(host, _LOCAL_NAMES)
-    return address.is_loopback or address.is_unspecified
-
-
-def is_among(host: str, domains: Iterable[str]) -> bool:
-    dotted = "." + host
-    return any(dotted.endswith("." + domain.lower().removeprefix("*.")) for domain in domains)
 
 
 def _secrets_of(value: Value, channel: Channel, context: Context) -> Iterator[Secret]:

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
+from handrail import flags
+from handrail.config.predecessors import GUARDRAILS_FILE, guardrails_files, parry_files
 from handrail.disk import is_within
-from handrail.effects.model import Delete, Run
+from handrail.effects.model import Delete, Run, Write, WriteMode
 from handrail.effects.paths import is_on_disk
 from handrail.guards.context import Context, Met
 from handrail.guards.places import Zone, resolved
 from handrail.installation.tampering import settings_harm
+from handrail.ledger.entries import FILE_NAME as LEDGER_FILE
+from handrail.ledger.entries import ledger_files
 
 _FOR_AGENTS = {"check", "scan", "diff", "audit", "status", "doctor", "rules", "costs", "log"}
 _PROJECT_CONFIG = ".handrail.toml"
@@ -25,6 +29,7 @@ def judge_run(effect: Run) -> Iterator[Met]:
     name, *arguments = effect.words
     if name != "handrail" and not name.startswith("handrail."):
         return
+    arguments = flags.split(arguments)[1]  # a flag's value must not pass for the command
     subcommand = next((word for word in arguments if not word.startswith("-")), "")
     if name == "handrail" and (subcommand in ("", *_FOR_AGENTS) or "--help" in arguments[:2]):
         return
@@ -39,8 +44,36 @@ def _own_folders(context: Context) -> list[str]:
     return [*own, *map(os.path.realpath, own)]
 
 
-def judge_change(path: str, context: Context) -> Iterator[Met]:
+def _ledgers(context: Context) -> list[str]:
+    named, home = context.settings.budget.ledgers, context.folders.home
+    return [path for root in context.places.roots for path in ledger_files(root, named, home)]
+
+
+def _inherited_config(context: Context) -> list[str]:
+    """The predecessors' files, which are Handrail's config too."""
+    folders = dict.fromkeys((*context.places.roots, context.event.cwd))
+    return [*parry_files(context.folders), *(path for folder in folders for path in guardrails_files(folder))]
+
+
+def _holds_limits(path: str, real: str, context: Context, *, appends: bool) -> bool:
+    names = {path.lower(), real.lower()}
+    if context.settings.budget.ledgers or any(
+        name.endswith((GUARDRAILS_FILE, LEDGER_FILE, ".toml")) for name in names
+    ):
+        files = [*_inherited_config(context), *(() if appends else _ledgers(context))]
+        return any(name.lower() in names for file in files for name in (file, resolved(file)))
+    return False
+
+
+def judge_write(effect: Write, context: Context) -> Iterator[Met]:
+    """A line added to a ledger can only raise what it counts."""
+    return judge_change(effect.path, context, appends=effect.mode is WriteMode.APPEND)
+
+
+def judge_change(path: str, context: Context, *, appends: bool = False) -> Iterator[Met]:
     real = resolved(path)
+    if _holds_limits(path, real, context, appends=appends):
+        yield Met("self/files")
     if "handrail" not in real.lower() + path.lower() and real != context.config_file:
         return
     in_own_folder = any(is_within(name, folder) for folder in _own_folders(context) for name in (path, real))
@@ -61,6 +94,10 @@ def judge_delete(effect: Delete, context: Context) -> Iterator[Met]:
         return target == path or bool(goes_deep and is_within(target, path))
 
     if context.places.zone(path) is not Zone.PROJECT and any(map(is_hit, _own_folders(context))):
+        yield Met("self/files")
+    if any(
+        is_hit(file) and os.path.lexists(file) for file in (*_inherited_config(context), *_ledgers(context))
+    ):
         yield Met("self/files")
     for folder in (context.home, *context.places.roots):
         for file in (f"{folder}/{name}" for name in _HOOK_FILES):

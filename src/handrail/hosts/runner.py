@@ -49,6 +49,9 @@ class Runner:
             output_can_be_replaced=moment is not Moment.FAILED_TOOL or self.replaces_failed_output,
             prompt="" if payload.agent_id or prompt.startswith("<task-notification>") else prompt,
             is_fork=payload.source == "fork",
+            is_compacted=payload.source == "compact",
+            by_sub_agent=bool(payload.agent_id),
+            transcript=payload.transcript_path or "",
             changed_file=payload.file_path or "",
             start_folder=start_folder,
             granted_folders=(

@@ -5,6 +5,7 @@ import threading
 
 from msgspec import Struct
 
+from handrail.config.predecessors import parser_for
 from handrail.config.reading import ConfigError, Problem, Values, parse, read_text
 from handrail.stamps import Stamp, stamp
 from handrail.store import ForgivingStore, Shelf
@@ -61,7 +62,7 @@ class ConfigFiles:
             text = read_text(path)
             if previous and previous.error is None and previous.text == text:
                 return previous
-            values, skipped = parse(text) if text else ({}, [])
+            values, skipped = (parser_for(path) or parse)(text) if text else ({}, [])
             return ConfigFile(path, text, values, tuple(skipped))
         except ConfigError as error:
             if previous and previous.error == error.problem:
@@ -73,6 +74,6 @@ class ConfigFiles:
     def _last_good(self, path: str, error: Problem) -> ConfigFile:
         text = self._store.get(_LAST_GOOD, path)
         try:
-            return ConfigFile(path, text, parse(text or "")[0], error=error)
+            return ConfigFile(path, text, (parser_for(path) or parse)(text or "")[0], error=error)
         except ConfigError:  # saved by a version with other settings
             return ConfigFile(path, None, {}, error=error)

@@ -12,7 +12,7 @@ from handrail.config.settings import Settings
 from handrail.folders import Folders
 from handrail.policy.files import ConfigFiles
 from handrail.policy.records import OBSERVED
-from handrail.policy.sources import PROJECT_FILE, TRUSTED
+from handrail.policy.sources import TRUSTED, digest_of, present, project_files
 from handrail.policy.standing import CHOSEN, SEEN, ProjectState, ignored_parent, project_state
 from handrail.store import ForgivingStore, Store
 from handrail.verdicts import Decision
@@ -75,11 +75,11 @@ def summarise_observed(store: Store) -> Observed:
 
 
 def _trust(store: ForgivingStore, root: str) -> Trust:
-    file = ConfigFiles(store).load(os.path.join(root, PROJECT_FILE))
-    if file.text is None and file.error is None:
+    files = project_files(ConfigFiles(store), root)
+    if not present(files):
         return "none"
     pinned = store.get(TRUSTED, root)
-    return "untrusted" if pinned is None else "trusted" if pinned == file.digest else "changed"
+    return "untrusted" if pinned is None else "trusted" if pinned == digest_of(files) else "changed"
 
 
 def _remote(root: str) -> str | None:

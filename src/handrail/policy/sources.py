@@ -1,15 +1,18 @@
 """Which settings are in force for a call: the user's, the project's and the environment's."""
 
+import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import get_args
 
 from msgspec import Struct
 
+from handrail.config import predecessors
 from handrail.config.layers import is_user_only, overlay, tighten, to_settings
 from handrail.config.reading import Key, Values
 from handrail.config.settings import Preset, Settings
+from handrail.flags import FROM_FLAG, VARIABLES
 from handrail.folders import Folders
 from handrail.policy.files import ConfigFile, ConfigFiles
 from handrail.printable import printable
@@ -17,7 +20,26 @@ from handrail.store import ForgivingStore, Shelf
 
 PROJECT_FILE = ".handrail.toml"
 
-TRUSTED = Shelf("trusted", str, limit=10_000)  # the digest of a project's file, by the project's root
+TRUSTED = Shelf("trusted", str, limit=10_000)  # the digest of a project's files, by the project's root
+
+_PRESET = "HANDRAIL_PRESET"
+_FLAGS = {FROM_FLAG + name: flag for flag, name in VARIABLES.items() if name in predecessors.VARIABLES}
+_VARIABLES = (*predecessors.VARIABLES, _PRESET, *_FLAGS)
+# Every starter file of claude-agent-guardrails sets these, and doing without them is no news.
+_QUIETLY_IGNORED = {("budget", "built_in_rules"), ("commands", "reason")}
+
+_TRUST_ENV = "To let the environment loosen, set trust_env = true in your config."
+_TRUST_PROJECT = "To accept the file as it is now, read it and run `handrail trust`."
+_OTHER_PROJECT = "Only the files at the root of the project where the agent started can be trusted."
+
+
+class Layer(Struct, frozen=True):
+    """One source of settings."""
+
+    name: str
+    values: Values
+    remedy: str = ""  # how to trust it; empty if it is trusted
+    ignored: tuple[Key, ...] = ()
 
 
 class Config(Struct, frozen=True, eq=False):
@@ -26,30 +48,33 @@ class Config(Struct, frozen=True, eq=False):
     settings: Settings
     files: tuple[ConfigFile, ...]
     problems: tuple[str, ...]  # sentences for the user
+    layers: tuple[Layer, ...] = ()  # in the order in which they apply
 
 
 class Sources:
     def __init__(self, folders: Folders, store: ForgivingStore, *, typed: bool) -> None:
         self.files = ConfigFiles(store)
         self._user_file = str(folders.config_file)
+        self._parry_files = predecessors.parry_files(folders)
         self._store = store
         self._typed = typed
 
-    def config(self, roots: Sequence[str], environment: Mapping[str, str]) -> Config:
+    def config(self, roots: Sequence[str], environment: Mapping[str, str], cwd: str = "") -> Config:
         """Only the first root can be trusted, so an agent gains nothing by moving to another project."""
-        projects = tuple(self.files.load(os.path.join(root, PROJECT_FILE)) for root in roots)
-        trusted = bool(projects and projects[0].values and self.is_trusted(roots[0], projects[0]))
+        own = project_files(self.files, roots[0]) if roots else ()
+        others = tuple(file for root in roots[1:] for file in project_files(self.files, root))
+        if cwd and cwd not in roots and (nearby := _guardrails_file(self.files, cwd)):
+            others += tuple(file for file in nearby if all(file.text != known.text for known in own))
+        trusted = any(file.values for file in own) and self._store.get(TRUSTED, roots[0]) == digest_of(own)
         return _combine(
-            self.files.load(self._user_file),
+            (*filter(_exists, map(self.files.load, self._parry_files)), self.files.load(self._user_file)),
             self._chosen_by(environment),
-            projects,
+            own,
+            others,
             trusted,
-            environment.get("HANDRAIL_PRESET", ""),
+            tuple((name, environment[name]) for name in _VARIABLES if environment.get(name)),
             self._typed,
         )
-
-    def is_trusted(self, root: str, file: ConfigFile) -> bool:
-        return self._store.get(TRUSTED, root) == file.digest
 
     def _chosen_by(self, environment: Mapping[str, str]) -> ConfigFile | None:
         folder = environment.get("XDG_CONFIG_HOME", "")
@@ -59,54 +84,82 @@ class Sources:
         return None if path == self._user_file else self.files.load(path)
 
 
+def project_files(files: ConfigFiles, root: str) -> tuple[ConfigFile, ...]:
+    """Those that are trusted together. Our own comes last, even if it is absent."""
+    return (*_guardrails_file(files, root), files.load(os.path.join(root, PROJECT_FILE)))
+
+
+def present(files: Sequence[ConfigFile]) -> list[ConfigFile]:
+    return list(filter(_exists, files))
+
+
+def digest_of(files: Sequence[ConfigFile]) -> str:
+    digests = [file.digest for file in files]
+    return hashlib.sha256("".join(digests).encode()).hexdigest() if digests[1:] else digests[0]
+
+
+def _exists(file: ConfigFile) -> bool:
+    return file.text is not None or file.error is not None
+
+
+def _guardrails_file(files: ConfigFiles, folder: str) -> list[ConfigFile]:
+    return present([files.load(path) for path in predecessors.guardrails_files(folder)])[:1]
+
+
 @lru_cache(maxsize=256)
 def _combine(
-    user: ConfigFile,
+    users: tuple[ConfigFile, ...],
     chosen: ConfigFile | None,
-    projects: tuple[ConfigFile, ...],
+    own: tuple[ConfigFile, ...],
+    others: tuple[ConfigFile, ...],
     trusted: bool,
-    preset: str,
+    variables: tuple[tuple[str, str], ...],
     typed: bool,
 ) -> Config:
-    files = (user, *([chosen] if chosen else []), *projects)
+    files = (*users, *([chosen] if chosen else []), *own, *others)
     problems = [problem for file in files for problem in file.problems()]
-    trust_env = typed or user.values.get(("trust_env",), False)
-    variables: Values = {("preset",): preset} if preset in get_args(Preset) else {}
-    if preset and not variables:
-        problems.append(f"HANDRAIL_PRESET is skipped: it must be one of {', '.join(get_args(Preset))}.")
-
-    values = user.values
-    untrusted: list[tuple[str, Values, str]] = []  # name, values, how to trust them
-    if chosen and chosen.text is not None and chosen.text != user.text:
-        if trust_env:
-            values = chosen.values
-        else:
-            untrusted.append((chosen.path, chosen.values, _TRUST_ENV))
-    for file in projects:
-        own = {key: value for key, value in file.values.items() if not is_user_only(key)}
-        if misplaced := [key for key in file.values if key not in own]:
+    env_remedy = "" if typed or users[-1].values.get(("trust_env",)) else _TRUST_ENV
+    layers = [Layer(file.path, file.values) for file in users]
+    if chosen and chosen.text is not None and chosen.text != users[-1].text:
+        layers[len(layers) - (not env_remedy) :] = [Layer(chosen.path, chosen.values, env_remedy)]
+    for file in (*own, *others):
+        allowed = {key: value for key, value in file.values.items() if not is_user_only(key)}
+        if misplaced := [key for key in file.values if key not in allowed]:
             problems.append(f"{printable(file.path)}: only your own config can set {_names(misplaced)}.")
-        if trusted and file is projects[0]:
-            values = overlay(values, own)
+        remedy = _OTHER_PROJECT if file in others else "" if trusted else _TRUST_PROJECT
+        layers.append(Layer(file.path, allowed, remedy))
+    layers += _from_variables(variables, env_remedy, problems)
+
+    values: Values = {}
+    applied = []
+    for layer in sorted((layer for layer in layers if layer.values), key=lambda layer: bool(layer.remedy)):
+        values, refused = (
+            tighten(values, layer.values) if layer.remedy else (overlay(values, layer.values), [])
+        )
+        applied.append(Layer(layer.name, layer.values, layer.remedy, tuple(refused)))
+        if news := [key for key in refused if key not in _QUIETLY_IGNORED]:
+            refusal = f"{printable(layer.name)} can only tighten, so it cannot loosen {_names(news)}."
+            problems.append(f"{refusal} {layer.remedy}")
+    return Config(to_settings(values), files, tuple(problems), tuple(applied))
+
+
+def _from_variables(
+    variables: Sequence[tuple[str, str]], remedy: str, problems: list[str]
+) -> Iterator[Layer]:
+    """A flag is part of the hook's own entry, so it is trusted like the entry."""
+    for name, text in variables:
+        shown = _FLAGS.get(name, name)
+        try:
+            if name != _PRESET:
+                values = predecessors.from_variable(name.removeprefix(FROM_FLAG), text)
+            elif text in get_args(Preset):
+                values = {("preset",): text}
+            else:
+                raise ValueError(f"one of {', '.join(get_args(Preset))}")
+        except ValueError as error:
+            problems.append(f"{shown} is skipped: it must be {printable(str(error))}.")
         else:
-            untrusted.append((file.path, own, _TRUST_PROJECT if file is projects[0] else _OTHER_PROJECT))
-    if trust_env:
-        values = overlay(values, variables)
-    else:
-        untrusted.append(("HANDRAIL_PRESET", variables, _TRUST_ENV))
-
-    for name, layer, remedy in untrusted:
-        values, refused = tighten(values, layer)
-        if refused:
-            problems.append(
-                f"{printable(name)} can only tighten, so it cannot loosen {_names(refused)}. {remedy}"
-            )
-    return Config(to_settings(values), files, tuple(problems))
-
-
-_TRUST_ENV = "To let the environment loosen, set trust_env = true in your config."
-_TRUST_PROJECT = "To accept the file as it is now, read it and run `handrail trust`."
-_OTHER_PROJECT = "The agent was started in another project."
+            yield Layer(shown, values, "" if name in _FLAGS else remedy)
 
 
 def _names(keys: Sequence[Key]) -> str:

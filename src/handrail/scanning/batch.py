@@ -46,5 +46,5 @@ class Batch:
         hits = self.scanner.injections(
             document.text, channel, settings, deadline, rules_only=self._rules_only
         )
-        secrets = document.secrets(deadline) if is_on(SECRET, settings) else []
+        secrets = document.secrets(deadline, settings) if is_on(SECRET, settings) else []
         return [*document.injections(hits, settings), *secrets]

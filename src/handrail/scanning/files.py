@@ -16,6 +16,7 @@ from handrail.limits import MAX_PAYLOAD_BYTES, Deadline, UncheckedError
 from handrail.rules.catalog import catalog
 from handrail.scan.hits import Hit, Sensitive
 from handrail.scanning.harmless import fingerprint
+from handrail.scanning.own_secrets import with_own_patterns
 from handrail.verdicts import Decision
 
 SECRET = "secrets/in-file"
@@ -92,10 +93,11 @@ class Document:
                 passage = self.text[hit.start : hit.end]
                 yield self.finding(rules[0], hit.start, hit.end, passage, sure=hit.sure)
 
-    def secrets(self, deadline: Deadline) -> list[FileFinding]:
+    def secrets(self, deadline: Deadline, settings: Settings) -> list[FileFinding]:
         from handrail.scan.secrets import find_secrets
 
-        return list(map(self._secret, find_secrets(self.text, deadline, file_name=self.path)))
+        spans = find_secrets(self.text, deadline, file_name=self.path)
+        return list(map(self._secret, with_own_patterns(self.text, spans, settings.secrets)))
 
     def finding(
         self, rule: str, start: int, end: int, identity: str, detail: str = "", *, sure: bool = True

@@ -102,7 +102,9 @@ def xargs(call: Invocation) -> Value:
     items = [listed.with_text(text.strip("'\"")) for text in listed.text.split()]
     if call.role("command")[0].text in ("sh", "bash") and call.role("command")[-1].text == "-c":
         items = [listed]
-    return call.runner.run_command(call.role("command") + items) if items else EMPTY
+    one_by_one = re.search(r"(?:^| )(?:-[nL] ?|--max-args[= ])1 ", " ".join(word.text for word in call.words))
+    with call.machine.repeated(_count(call, listed, listed.text.split()) if one_by_one else 1, 1):
+        return call.runner.run_command(call.role("command") + items) if items else EMPTY
 
 
 def parallel(call: Invocation) -> Value:
@@ -120,9 +122,16 @@ def _run_for_each(call: Invocation, command: list[Value], listed: Value, placeho
     lines = list(dict.fromkeys(filter(None, listed.text.splitlines())))
     if len(lines) > _MAX_ITEMS:
         lines = [UNKNOWN]
+    passes = _count(call, listed, listed.text.splitlines())
     if not placeholder or not any(placeholder in word.text for word in command):
-        return call.runner.run_command(command + [listed.with_text(line) for line in lines])
-    return join(_run_with(call, command, placeholder, listed.with_text(line)) for line in lines)
+        with call.machine.repeated(passes if placeholder else 1, 1):
+            return call.runner.run_command(command + [listed.with_text(line) for line in lines])
+    with call.machine.repeated(passes, len(lines)):
+        return join(_run_with(call, command, placeholder, listed.with_text(line)) for line in lines)
+
+
+def _count(call: Invocation, listed: Value, items: list[str]) -> int:
+    return (0 if listed.known else call.machine.piped_numbers()) or len(list(filter(None, items)))
 
 
 def _run_with(call: Invocation, command: list[Value], placeholder: str, item: Value) -> Value:

@@ -1,0 +1,75 @@
+"""`handrail config`: the settings in force, and where each came from."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import click
+import msgspec
+
+from handrail.cli._shared import json_option, print_json, project_argument, say, warn
+from handrail.config.layers import value_of
+from handrail.config.predecessors import WITHOUT_EFFECT
+from handrail.config.reading import Key, setting_types
+from handrail.folders import Folders
+from handrail.policy.sources import Config, Sources
+from handrail.store import ForgivingStore, Store
+
+_DEFAULT = "default"
+
+
+@click.group()
+def command() -> None:
+    """Look at the settings."""
+
+
+@command.command()
+@project_argument()
+@click.option("--changed", is_flag=True, help="Leave out the defaults.")
+@json_option
+def show(root: str, changed: bool, as_json: bool) -> None:
+    """Show each setting as the hook would have it here, its source, and what was ignored as untrusted."""
+    folders = Folders.for_user()
+    sources = Sources(folders, ForgivingStore(Store(folders.state)), typed=False)
+    config = sources.config([root], os.environ, os.getcwd() if os.getcwd().startswith(root) else "")
+    settings = [row for row in _settings(config) if not changed or row["from"] != [_DEFAULT]]
+    ignored = [
+        _row(key, layer.values[key], [layer.name]) | {"why": f"It is not trusted. {layer.remedy}"}
+        for layer in config.layers
+        for key in layer.ignored
+    ]
+    problems = [problem for problem in config.problems if " can only tighten, " not in problem]
+    problems += (f"{name} has no effect in Handrail." for name in WITHOUT_EFFECT if os.environ.get(name))
+    if as_json:
+        print_json({"settings": settings, "ignored": ignored, "problems": problems})
+        return
+    for row in settings:
+        say(_line(row))
+    if ignored:
+        say()
+        say("Ignored as untrusted:")
+    for row in ignored:
+        say(f"  {_line(row)}")
+    for remedy in dict.fromkeys(layer.remedy for layer in config.layers if layer.ignored):
+        say(remedy)
+    warn(problems)
+
+
+def _settings(config: Config) -> Iterator[dict[str, Any]]:
+    used = [(key, layer) for layer in config.layers for key in layer.values if key not in layer.ignored]
+    for key in dict.fromkeys([*setting_types(), *(key for key, _ in used)]):
+        layers = [layer for used_key, layer in used if used_key == key]
+        value = layers[-1].values[key] if key[0] == "rules" else value_of(config.settings, key)
+        if not isinstance(value, tuple):  # the first to give the value that holds
+            layers = [layer for layer in layers if layer.values[key] == value][:1]
+        yield _row(key, value, [layer.name for layer in layers] or [_DEFAULT])
+
+
+def _row(key: Key, value: Any, sources: list[str]) -> dict[str, Any]:
+    return {"key": ".".join(key), "value": msgspec.to_builtins(value), "from": sources}
+
+
+def _line(row: dict[str, Any]) -> str:
+    assignment = f"{row['key']} = {json.dumps(row['value'], ensure_ascii=False)}"
+    return f"{assignment:<48}  # {', '.join(row['from'])}"

@@ -1,0 +1,34 @@
+"""`handrail serve`: run the daemon and stay with it, for a service manager."""
+
+import signal
+import time
+from contextlib import suppress
+
+import click
+
+from handrail.cli._shared import say
+
+_CHECK_SECONDS = 0.5
+
+
+@click.command()
+@click.option(
+    "--idle-timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    envvar="PARRY_IDLE_TIMEOUT",
+    metavar="SECONDS",
+    help="Stop after this long without a call. By default the config decides (1800).",
+)
+def command(idle_timeout: float | None) -> None:
+    """Start the daemon and wait until it stops. Ctrl-C stops it."""
+    from handrail.daemon import control
+    from handrail.folders import Folders
+
+    folders = Folders.for_user()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        say(control.start(folders, idle_timeout).describe())
+        while control.status(folders):
+            time.sleep(_CHECK_SECONDS)
+        return
+    control.stop(folders)
