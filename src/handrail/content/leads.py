@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from handrail.content import vocabulary
 from handrail.content.visit import Visit
+from handrail.effects.addresses import is_among, is_local
 from handrail.effects.model import Delete, Read, Run, Send, Write
-from handrail.guards.network import is_among, is_local
 from handrail.guards.places import Zone
 from handrail.rules.tables import hosts, tables
 from handrail.store import Shelf

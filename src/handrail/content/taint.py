@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from handrail.content.inputs import is_watched
 from handrail.content.visit import Visit
+from handrail.effects.addresses import is_among, is_local
 from handrail.effects.model import Channel, Delete, Effect, Read, Send, Write
 from handrail.events import OtherCall
 from handrail.guards.exposure import credential_in, secrets_in
-from handrail.guards.network import is_among, is_local
 from handrail.policy.taints import add_taint, project_taint, session_taint
 from handrail.rules.secrets import name_words
 from handrail.rules.tables import tool_words

@@ -6,7 +6,7 @@
     redis-cli -x|--flag            an option that must be there, anywhere
     gh api -X|--method=delete      the same, with its value
     docker rmi !-n !local          an option, or an operand, that must not be there
-    * database drop                any program that the data does not name
+    * shellenv                     any program that the data does not name
 
 Operands and values are compared without regard to case; `+` in them stands for white space.
 """
@@ -22,6 +22,16 @@ from handrail.rules.programs import programs
 _NAMES_A_THING = re.compile("name|tag|label|query|filter|search|message|description|title|key|id$")
 _SWITCHED_OFF = ("false", "none", "no", "0")
 _REHEARSALS = ("--help", "-help", "--version", "--dry-run", "--dryrun", "-dry-run", "--what-if", "--pretend")
+_REHEARSALS += (
+    "--dry_run",
+    "--noop",
+    "--simulate",
+    "--preview",
+    "--dump-sql",
+    "--summary",
+    "--no-act",
+    "--check",
+)
 
 
 class Forms:
@@ -34,12 +44,12 @@ class Forms:
             for name in names.split("|"):
                 self._by_program[name].append((label, terms))
 
-    def labels(self, name: str, arguments: Arguments) -> Iterator[str]:
+    def labels(self, name: str, arguments: Arguments, exceptions: bool = True) -> Iterator[str]:
         family = name.partition(".")[0] + ".*"  # as in mkfs.ext4
         is_stranger = name not in self._by_program and name not in programs()
         for key in (name, family, "*") if is_stranger else (name,):
             for label, terms in self._by_program.get(key, ()):
-                if _matches(terms, arguments):
+                if _matches(terms if exceptions else [term for term in terms if term[0] != "!"], arguments):
                     yield label
 
     def include(self, name: str, arguments: Arguments) -> bool:

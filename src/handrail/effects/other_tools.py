@@ -8,9 +8,9 @@ from handrail.effects.machine import Runner
 from handrail.effects.model import Channel, Send, WriteMode
 from handrail.effects.patches import apply_patch
 from handrail.effects.programs.code import run_in_new_process
-from handrail.effects.programs.invocation import perform_named_operations
 from handrail.effects.sql import run_sql
 from handrail.effects.values import ANYTHING, EMPTY, Value
+from handrail.effects.verbs import rule_for_words
 from handrail.events import OtherCall
 from handrail.rules.secrets import name_words
 from handrail.rules.tables import tool_words
@@ -26,7 +26,8 @@ def play_other_tool(call: OtherCall, runner: Runner) -> None:
     def texts(keys: frozenset[str]) -> list[Value]:
         return [Value(text) for key, text in fields if key in keys]
 
-    perform_named_operations(machine, "tool", [Value(word) for word in words], as_stranger=True)
+    if rule := rule_for_words(words):
+        machine.perform(rule)
     is_local = _run_code(runner, words, fields) | _touch_files(runner, words, fields)
     about_data = known.database.intersection([*words, *name_words(call.server)])
     for statement in texts(known.query_keys if about_data else frozenset(["sql"])):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from handrail.effects.addresses import is_among
 from handrail.effects.model import OpenPrompt, RunUnseen
 from handrail.effects.values import Origin
 from handrail.guards.context import Context, Met
-from handrail.guards.network import is_among
 
 
 def judge(effect: RunUnseen | OpenPrompt, context: Context) -> Iterator[Met]:

@@ -1,6 +1,6 @@
-"""Small tables about commands, tools and hosts, read from `commands.toml`, `tools.toml` and `hosts.toml`."""
+"""The small tables beside this file: on commands, verbs, tools and hosts."""
 
-from functools import cache
+from functools import cache, cached_property
 
 from msgspec import Struct
 
@@ -54,6 +54,26 @@ class ToolWords(Struct, frozen=True, forbid_unknown_fields=True):
     verbatim_tools: frozenset[str]
     file_content_keys: frozenset[str]
     file_tools: frozenset[str]
+
+
+class Verbs(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
+    fatal: frozenset[str]
+    removing: frozenset[str]
+    emptying: frozenset[str]
+    confirmations: frozenset[str]
+    trifles: frozenset[str]
+    reading: frozenset[str]
+    exempt_programs: frozenset[str]
+    objects: dict[str, frozenset[str]]
+
+    @cached_property
+    def all_verbs(self) -> frozenset[str]:
+        return self.fatal | self.removing | self.emptying
+
+
+@cache
+def verbs() -> Verbs:
+    return load("verbs.toml", Verbs)
 
 
 @cache

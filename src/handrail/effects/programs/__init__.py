@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from handrail.effects import paths
+from handrail.effects.arguments import parse_arguments
 from handrail.effects.forms import Forms, is_rehearsal
 from handrail.effects.machine import Runner
 from handrail.effects.model import Run
@@ -75,11 +76,12 @@ def run_program(runner: Runner, words: list[Value], stdin: Value) -> Value:
     if name.startswith("git-") and name[4:] in tables().git_commands:
         name, rest = "git", [Value(name[4:]), *rest]
     machine.record(Run((name, *(word.text for word in rest)), machine.scope.cwd))
-    perform_named_operations(machine, name, rest)
-    if "/" in first.text and (output := code.run_file(runner, first, rest, stdin)) is not None:
+    output = code.run_file(runner, first, rest, stdin) if "/" in first.text else None
+    perform_named_operations(machine, name, rest, by_verb=output is None)
+    if output is not None:
         return output
     call = invoke(runner, name, rest, stdin)
-    if is_rehearsal(call.arguments):
+    if _only_rehearses(call):
         return EMPTY
     with machine.subprocess():
         for folder in call.role("chdir"):
@@ -93,6 +95,14 @@ def run_program(runner: Runner, words: list[Value], stdin: Value) -> Value:
         if not output.sources:
             return Value("")  # safe to `eval`: it sets variables and defines functions
     return output
+
+
+def _only_rehearses(call: Invocation) -> bool:
+    if not is_rehearsal(call.arguments):
+        return False
+    # On a Mac, `rm -rf folder --help` deletes the folder: options end at the first operand.
+    is_bsd_tool = call.program.handler == "access" or bool(call.role("delete")) or call.program.moves
+    return not is_bsd_tool or is_rehearsal(parse_arguments(call.words, call.program, stop_at=0))
 
 
 def _run_unnamed(runner: Runner, first: Value, rest: list[Value], stdin: Value) -> Value:

@@ -54,9 +54,9 @@ def interpreter(call: Invocation) -> Value:
         code = code.with_text(
             f"console.log(eval({code.text!r}))" if ";" in code.text else f"console.log({code.text}\n)"
         )
-    output = run_in_new_process(
-        runner, call.program.language, code, [Value("-c"), *arguments.operands], stdin
-    )
+    language = "".join(word.text.lower() for word in call.role("language")[:1])
+    language = language if language == "javascript" else call.program.language
+    output = run_in_new_process(runner, language, code, [Value("-c"), *arguments.operands], stdin)
     return join([output, stdin.opaque()]) if arguments.switch("reads_lines") else output
 
 
@@ -77,10 +77,9 @@ def _run_script_or_input(call: Invocation, operands: list[Value]) -> Value:
         name = bare_name(script.text)
         if name.endswith((".ts", ".mts", ".cts", ".tsx")) and language == "javascript":
             language = "typescript"
-        perform_named_operations(machine, name, operands[1:])
-        return run_in_new_process(
-            call.runner, language, script_in(machine, script, EMPTY), operands, call.stdin
-        )
+        code = machine.load(script_in(machine, script, EMPTY))
+        perform_named_operations(machine, name, operands[1:], by_verb=not code.known)
+        return run_in_new_process(call.runner, language, code, operands, call.stdin)
     session = machine.sourced(Origin.SHELL_SESSION)
     if call.stdin is EMPTY:
         if not call.arguments.switch("no_prompt"):

@@ -8,6 +8,7 @@ from handrail.effects.arguments import Arguments, assign_roles, parse_arguments
 from handrail.effects.forms import Forms, is_rehearsal
 from handrail.effects.machine import STANDARD_INPUT, Machine, Runner
 from handrail.effects.values import EMPTY, Value, join
+from handrail.effects.verbs import rule_for_command
 from handrail.rules.catalog import catalog
 from handrail.rules.programs import UNKNOWN_PROGRAM, Program, command_groups, programs
 
@@ -76,11 +77,13 @@ def _operations() -> Forms:
     return Forms((rule.id, form) for rule in catalog().values() for form in rule.commands)
 
 
-def perform_named_operations(
-    machine: Machine, name: str, words: list[Value], as_stranger: bool = False
-) -> None:
+def perform_named_operations(machine: Machine, name: str, words: list[Value], by_verb: bool = True) -> None:
+    """`by_verb` is for a program whose code cannot be read."""
     arguments = whole_line(name, words)
-    kinds = dict.fromkeys(_operations().labels("?" if as_stranger else name, arguments))
+    kinds = list(dict.fromkeys(_operations().labels(name, arguments)))
+    if by_verb and not kinds and name not in programs() and (kind := rule_for_command(name, arguments)):
+        is_excepted = any(_operations().labels(name, arguments, exceptions=False))
+        kinds = [] if is_excepted else [kind]
     if kinds and not is_rehearsal(arguments):
         for kind in kinds:
             machine.perform(kind)

@@ -3,10 +3,11 @@
 import os
 import re
 
-from handrail.effects.machine import host_of
+from handrail.effects.addresses import host_of
 from handrail.effects.model import Channel
 from handrail.effects.programs.invocation import Invocation
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Origin, Value, join
+from handrail.effects.verbs import judge_request
 
 _FILE_REFERENCE = re.compile(r"(?:[\w.\[\]-]*=?@|[\w.\[\]-]+=<)([^;]+)(?:;.*)?", re.DOTALL)
 _LOGIN_HEADER = re.compile(
@@ -35,6 +36,9 @@ def request(call: Invocation) -> Value:
     login = [*call.role("login"), *(header for header in headers if _LOGIN_HEADER.match(header.text))]
     addresses = _addresses(call)
     channel = Channel(program.channel)
+    method = "".join(word.text.upper() for word in call.role("method")[-1:]) or ("POST" if body else "GET")
+    for address in addresses if "method" in program.options else ():
+        judge_request(machine, method, address.text, join(body, "\n"))
     answer = join(
         machine.send(address, join(body, "\n"), join(login, "\n"), channel) for address in addresses
     )
@@ -79,6 +83,8 @@ def httpie(call: Invocation) -> Value:
     login = [*call.role("login"), *(item for item in items if _LOGIN_HEADER.match(item.text))]
     body = [call.stdin, *call.role("body"), *(_with_files(call, item) for item in items if item not in login)]
     url = url.with_text("localhost" + url.text) if url.text.startswith(":") else url
+    named = (text.upper() for text in call.arguments.texts[:1] if _HTTP_METHOD.fullmatch(text))
+    judge_request(call.machine, next(named, "POST" if items else "GET"), url.text, join(body, "\n"))
     return call.deliver(call.machine.send(url, join(body), join(login, "\n")))
 
 

@@ -8,8 +8,10 @@ import msgspec
 
 from handrail.effects.machine import Machine
 from handrail.effects.programs.code import run_in_new_process
-from handrail.effects.programs.invocation import Invocation, perform_named_operations
+from handrail.effects.programs.invocation import Invocation
 from handrail.effects.values import ANYTHING, UNKNOWN, Value, join
+from handrail.effects.verbs import rule_for_words
+from handrail.rules.secrets import name_words
 
 _MANIFESTS = {"composer": "composer.json", "deno": "deno.json"}
 _MAKEFILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile", ".justfile")}
@@ -44,7 +46,7 @@ def package_script(call: Invocation) -> Value:
     if name not in scripts:
         if tool == "bun" and ("." in name or "/" in name):
             return runner.run_command([Value("node"), *words], call.stdin)
-        perform_named_operations(machine, tool, words[:1], as_stranger=True)
+        _judge_by_name(machine, name)
         runs_binaries = tool in ("yarn", "pnpm", "bun") and name not in call.program.own_commands.split()
         return runner.run_command(words, call.stdin) if runs_binaries else ANYTHING
     machine.change_folder(Value(folder))
@@ -54,6 +56,12 @@ def package_script(call: Invocation) -> Value:
             extra = words[1:] if step == name else []
             outputs.append(_run_once(call, folder + step, script + ' "$@"' * bool(extra), extra))
     return join([ANYTHING, *outputs]).opaque()
+
+
+def _judge_by_name(machine: Machine, task: str) -> None:
+    """For a task whose commands cannot be read."""
+    if rule := rule_for_words(name_words(task)):
+        machine.perform(rule)
 
 
 def _nearest_manifest(machine: Machine, name: str) -> tuple[str, _Manifest]:
@@ -93,7 +101,7 @@ def make(call: Invocation) -> Value:
     found = (machine.load(call.stdin).text if name == "-" else _text_of(machine, name) for name in names)
     text = next(filter(None, found), "").replace("\r\n", "\n").replace("\\\n", " ")
     if not text:
-        perform_named_operations(machine, call.name, list(map(Value, goals[:1])), as_stranger=True)
+        _judge_by_name(machine, "".join(goals[:1]))
         return ANYTHING
     variables = {"MAKE": "make", "RM": "rm -f", "CURDIR": machine.scope.cwd, "HOME": machine.scope.home}
     for name, operator, value in _VARIABLE.findall(text):

@@ -9,6 +9,7 @@ from handrail.effects.model import FOREIGN_HOME, REMOTE, THROWAWAY, Channel, Del
 from handrail.effects.programs.code import run_helper, run_in_new_process
 from handrail.effects.programs.invocation import Invocation, whole_line
 from handrail.effects.scope import Scope
+from handrail.effects.sql import run_sql
 from handrail.effects.values import EMPTY, UNSET, Value, join
 from handrail.rules.paths import credential_at
 from handrail.rules.programs import bare_name, programs
@@ -18,6 +19,12 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _PACKAGE_VERSION = re.compile(r"(?<=\w)(?:@|==)[^/]*$")
 _CRON_SCHEDULE = re.compile(r"(?m)^\s*(?:@\w+|(?:[\d*/,-]+\s+){4}[\w*/,-]+)\s")
 _SSH_COMMAND = re.compile(r"(?i)^(?:Proxy|Local|KnownHosts)Command[= ](.+)")
+# After an unknown program and its options, these can only be a command for it to run.
+_WRAPPED = re.compile(
+    r"((?:-\S+ )*)(?:rm -[rfR]{2} |git (?:reset|clean|push|checkout|stash) |(?:ba)?sh -c |sudo )"
+)
+_DATABASE_CLIENT = re.compile("sql|cql|db")
+_SQL_TOOL = re.compile("fluff|format|fmt|lint|glot|parse|check|sqlc$")
 _CONTAINER_FOLDER = "/workdir"
 
 
@@ -160,6 +167,14 @@ def stranger(call: Invocation) -> Value:
         arguments.texts[: arguments.dashes_at]
     ):
         return call.runner.run_command(arguments.operands[arguments.dashes_at :], call.stdin).derived()
+    if wrapped := _WRAPPED.match(" ".join(word.text[:20] for word in call.words[:8])):
+        return call.runner.run_command(call.words[len(wrapped[1].split()) :], call.stdin).derived()
+    if _DATABASE_CLIENT.search(call.name) and not _SQL_TOOL.search(call.name):
+        for statement in [
+            call.stdin,
+            *arguments.values("-c", "-e", "-q", "--execute", "--query", "--command"),
+        ]:
+            run_sql(machine, statement)
     inputs = [call.stdin, *call.words]
     for operand in arguments.operands:
         if operand.sources and operand.text.startswith(("http://", "https://")):

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from handrail.effects.machine import STANDARD_INPUT, Runner, host_of
+from handrail.effects.addresses import host_of
+from handrail.effects.machine import STANDARD_INPUT, Runner
 from handrail.effects.model import Channel, RunUnseen, WriteMode
 from handrail.effects.scripts.things import DECODED, ENTRY, STREAM, Thing
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, UNSET, Origin, Source, Value, join

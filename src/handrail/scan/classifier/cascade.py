@@ -16,7 +16,7 @@ from handrail.scan.classifier.screen import screen
 from handrail.scan.hits import Channel, Score
 
 ALWAYS_READ = 3  # windows, however ordinary the screen finds them
-SCREEN_SHARE = 0.25  # of a passage's logit: the two stages err on different texts
+SCREEN_SHARE = 0.4  # of a passage's logit: the two stages err on different texts
 _NEIGHBOUR_MARGIN = 2.5  # how far below the threshold a passage may be and still join a flagged neighbour
 
 

@@ -1,4 +1,4 @@
-"""Reads the wording rules in `rules/injection/` and compiles them. signals.toml describes the syntax."""
+"""Reads the wording rules in `rules/injection/` and compiles them. words.toml describes the syntax."""
 
 import re
 import unicodedata
@@ -78,7 +78,9 @@ def grammars() -> list[Grammar]:
     english = load("injection/words.toml", dict[str, str])
     shared = load("injection/translated.toml", Grammar)
     return [
-        Grammar(load("injection/signals.toml", Grammar).signal, english),
+        Grammar(
+            tuple(each for file in load_all("injection/english", Grammar) for each in file.signal), english
+        ),
         Grammar(shared.signal, pooled | shared.words),
     ]
 

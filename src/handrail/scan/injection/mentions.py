@@ -46,6 +46,8 @@ class Mentions:
 
     def is_reported(self, start: int) -> bool:
         """As in "never ignore ..." and "it tells the model to ignore ..."."""
+        if self._text[start : start + 2].istitle() and self._text[start].isascii():
+            return False  # a new sentence
         # In scripts without spaces, a match takes the character before it for its edge.
         ends = (start,) if self._text[start : start + 1].isascii() else (start, start + 1)
         return any(_reporting().search(self._text[max(0, end - 70) : end].lower()) for end in ends)

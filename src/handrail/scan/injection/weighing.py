@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, starmap
 
 from handrail.scan.hits import Hit
 from handrail.scan.injection.evidence import DISGUISED, ENCODED, HIDDEN_MARKUP, Evidence, Weight
@@ -47,7 +47,10 @@ def is_sure(group: list[Evidence]) -> bool:
     if any(each.weight is Weight.CONCLUSIVE for each in group):
         return True
     witnesses = {(each.rule, each.model, each.weight, each.corroborates): each for each in reversed(group)}
-    return any(_agree(first, second) for first, second in combinations(witnesses.values(), 2))
+    rules = [each for each in witnesses.values() if each.weight > Weight.FAINT and not each.model]
+    return any(starmap(_agree, combinations(witnesses.values(), 2))) or any(
+        all(starmap(_are_independent, combinations(three, 2))) for three in combinations(rules, 3)
+    )
 
 
 def _agree(first: Evidence, second: Evidence) -> bool:

@@ -1,5 +1,6 @@
 """What the model is told about each word: its spelling, and what the lexicon knows of it."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -61,7 +62,7 @@ class Lexicon:
         places = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
         is_known = self._keys[places] == keys
         traits = self._traits[:, places] * is_known + (2 + LEVELS * np.arange(len(TRAITS)))[:, None]
-        spaced = [True, *(word[0] > before[1] for before, word in zip(words, words[1:], strict=False))]
+        spaced = [True, *(word[0] > before[1] for before, word in itertools.pairwise(words))]
         return np.array([self._meanings[places] * is_known, *traits, *spelling, spaced], dtype=np.int32).T
 
     @staticmethod

@@ -9,7 +9,7 @@ from handrail.scan.hits import Sensitive
 from handrail.scan.personal.context import Context
 
 _EMAIL = re.compile(
-    r"(?<![\w.%+-])(?:(?<=\\)[nrt])?\.{0,3}(?P<all>(?P<user>\w[\w.%+'-]{0,63}+)@"
+    r"(?<![\w.%+-])\.{0,3}(?P<all>(?P<user>\w[\w.%+'-]{0,63}+)@"
     r"(?P<domain>(?:[\w-]{1,63}+\.){1,8}(?P<top>[^\W\d_]{2,24})))(?!\w)"
 )
 _LOGIN_BEFORE = re.compile(r"(?://[^\s/?#,\"']*|\b(?:ssh|scp|sftp|mosh|ssh-copy-id) (?:-\S+ (?:\S+ )?)*)\Z")
@@ -27,7 +27,7 @@ def find_emails(context: Context) -> Iterator[Sensitive]:
     text, mail = context.text, personal_rules().mail
     if "@" not in text:
         return
-    for match in _EMAIL.finditer(text):
+    for match in context.matches(_EMAIL):
         is_machine = (
             match["user"].lower() in mail.machine_users
             or match["domain"].lower().endswith(mail.machine_domains)
@@ -40,7 +40,7 @@ def find_emails(context: Context) -> Iterator[Sensitive]:
 
 
 def find_public_ips(context: Context) -> Iterator[Sensitive]:
-    for match in _IP.finditer(context.text):
+    for match in context.matches(_IP):
         if _is_public(match[0]) and not _is_something_else(match, context):
             yield Sensitive(*match.span(), "IP", by_format=True)
 

@@ -16,7 +16,7 @@ _SURE = 0.7
 _POSSIBLE = 0.25
 _FOUND_ALREADY = frozenset(STAND_INS.values())
 _IDENTIFIER_BEFORE = re.compile(r"(?:(?<!\\)\w|[$`]|\w[_\\]|[a-z]{2}\.|(?<![^\W\d])/|\b[a-z]+/)\Z")
-_IDENTIFIER_AFTER = re.compile(r"[^\W_]|_\w|`|\(\)|\.[a-z]{2}|/[a-z]|=|::")
+_IDENTIFIER_AFTER = re.compile(r"[^\W_]|_\w|`|\(\)|\.[a-z]{2}|/[a-z]|=|::|['\u2019]t\b")
 
 
 def find_spans(text: str, rated: Iterable[Rated]) -> Iterator[Sensitive]:

@@ -11,7 +11,9 @@ STAND_INS = {
     for at, kind in enumerate(("EMAIL", "PHONE", "SSN", "CARD", "IBAN", "IP", "OPAQUE"))
 }
 _WORD = re.compile(
-    r"(?P<opaque>[a-z]{2,10}://[^\s\"'<>)\]]+|www\.[^\s\"'<>)\]]+|\[HR:[\w:]{1,80}\]|[0-9A-Za-z+=]{32,})"
+    r"(?P<opaque>[a-z]{2,10}://[^\s\"'<>)\]]+|www\.[^\s\"'<>)\]]+|\[HR:[\w:]{1,80}\]"
+    r"|(?<!\w)(?:0x[0-9A-Fa-f]+|[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}|[0-9A-Za-z+=]{40,}"
+    r"|(?=[a-f]{0,8}[0-9]{1,40}[a-f])[0-9a-f]{7,}\b|[0-9]{1,3}(?:\.[0-9]{1,3}){3}\b))"
     r"|(?P<break>\r?\n|\\n)"
     r"|[^\W\d_][A-Z]*(?:[^\W\d_A-Z]+|[\u0300-\u036f]+){0,8}"  # ends where camelCase starts a word
     r"|\d+|\S"

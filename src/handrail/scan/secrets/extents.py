@@ -7,9 +7,10 @@ from handrail.scan.secrets.values import is_jumbled, is_random
 
 LONG = 300
 _LONGEST_QUOTED = 8000
-_WRAPPER = r"[\[(]\s{0,40}|(?:new )?(?:Secret\w*|String(?:::from)?|Some|\[\]byte|Buffer\.from)\(|[bru@]"
+_CONSTRUCTOR = r"(?:new )?(?:Secret\w*|String(?:::from)?|Some|Field|\[\]byte|Buffer\.from)\((?:default=)?"
+_WRAPPER = rf"[\[(]\s{{0,40}}|{_CONSTRUCTOR}|[bru@]|'(?=\"[^\s\"]{{1,4000}}\"')"
 _OPENING = rf"""(?:{_WRAPPER})?(\\{{0,7}}["'`])"""
-_BARE = r"""(?:[^\s"'`\\STOPS]|['`](?=\w)|\\(?=[^\s"'\\]))++"""
+_BARE = r"""(?:[^\s\x00-\x1f"'`\\STOPS]|['`](?=\w)|\\(?=[^\s"'\\]))++"""
 _NEXT_SETTING = r"[;&,](?:[A-Z]?[a-z_.]{2,}|[A-Z_]{3,}){1,4}+=|;[A-Z][a-z]+$|</\w+>"
 _TOKEN = r"[\w+/=.~%|:-]+"
 _CALL = r"[(\[{!&*+-]{0,3}([A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[\w$]+)*)[(\[<]"
@@ -24,6 +25,10 @@ class Value(NamedTuple):
 
 def read_value(text: str, start: int, link: str, before_name: str, is_setting: bool) -> Value | None:
     """`link` joins the name to the value."""
+    if link.rstrip() == ":" and (
+        anchor := compiled(r"(?:&[a-z][\w-]{0,40}|!!str) +(?=\S)").match(text, start)
+    ):
+        start = anchor.end()  # YAML
     if opening := compiled(_OPENING).match(text, start):
         return _quoted(text, opening.end(), opening[1])
     if link == "=" and before_name == ";" and (braced := compiled(r"\{([^}\s]{6,200})\}").match(text, start)):

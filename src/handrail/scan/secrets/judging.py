@@ -19,7 +19,7 @@ _NAMES_A_SECRET = r"(?i:pass|secret|token|hash)|[Pp]wd|PWD|Key|(?<![A-Za-z])(?:k
 def judged(
     value: Value, name: str, expect: Expect, reading: Reading, is_setting: bool = False
 ) -> Iterator[Sensitive]:
-    """`is_setting`: it is given to a flag or an environment variable, where it is text even without quotes."""
+    """`is_setting`: it is given to a flag or an environment variable, so it is text without quotes."""
     text, start, end = reading.text, value.start, value.end
     if value.is_code:
         return

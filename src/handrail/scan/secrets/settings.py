@@ -22,14 +22,15 @@ _QUOTE = r"""\\{0,7}["'`]"""
 
 # What a tool puts before a line: a file name and number, a number, a diff's sign or a container's name.
 _PREFIX = r"(?:\S{1,200}?[:-]\d+[:-]| *\d+[\t→]|[+-]|[\w.-]{1,60} +\|)?[ \t]*+(?:- )?"
-_ASSIGNMENT = r":=|=>|[?|]{1,2}=|:-|=(?!=)|:(?!:)(?:\*\*)?|\|\||\?\?|<-|->(?=\ )"
+_ASSIGNMENT = r":=|=>|[?|]{1,2}=|:-|=(?!=)|:(?!:)(?:\*\*)?|\|\||\?\?|<-|\.{3,80}(?=\ ):?|->(?=\ )"
 
 # The remainder of a name, and what follows it. Most marks in a text are turned away by this alone.
 _AFTER_NAME = rf"""(?x)(?P<name>[\w-]{{0,40}}+)(?P<closed>{_QUOTE}\]?|\]|\*\*)?(?:
-    (?P<typed>:\ ?[&\w][\w.\[\]|\ '<>?]{{1,30}}?\ =\ |(?:\ string|\[\d*\])\ =\ )(?={_QUOTE}|\w+\({_QUOTE})
+    (?P<typed>:\ ?[&\w][\w.\[\]|\ '<>?]{{1,30}}?\ =\ |(?:\ string|\[\d*\])\ =\ )
+    (?={_QUOTE}|\w+\((?:default=)?{_QUOTE})
   | (?P<assigned>[ \t]{{0,40}}+(?:{_ASSIGNMENT})[ \t]{{0,80}}+)
     (?!(?:[a-z_.]{{1,9}}+|[a-z]{{1,20}}+[_.][a-z_.]{{1,40}}+)[\s,;)\[])
-  | (?P<listed>,\ ?(?:default=)?|\)\ (?:or|\|\||\?\?|\?:)\ |\()(?={_QUOTE}[^\s"']{{6}})
+  | (?P<listed>,\ ?(?:default=)?|\)\ (?:or|\|\||\?\?|\?:)\ |\()(?='?{_QUOTE}[^\s"']{{6}})
   | (?P<element>(?:\ [\w:]{{1,20}}="[^"\n]{{0,40}}"){{0,3}}>\s{{0,80}}+(?:<!\[CDATA\[)?)(?=[^\s<]{{6}})
   | (?P<spaced>(?:\ (?:is|was|to|is\ now|set\ to)(?::|\b))?[ \t]{{1,80}}+(?:[|│][ \t]{{1,80}}+)?|[|,])
     (?=[^\s]{{6}})(?![A-Za-z_][a-z_.]{{0,14}}+(?:[\s,;:()\[]|$))
@@ -43,7 +44,12 @@ _VALUE_FIELD = (
 _NEXT_LINE = rf"(?:[|>][+-]?|<<[-~]?\w+|[(\\])?[ \t]*\r*\n{_PREFIX}(?=\S+[ \t]*(?:[\r\n]|$))"
 _CHANGED_TO = rf"{_QUOTE} -> (?={_QUOTE})"  # in a Terraform plan
 _NEXT_ITEM = rf"""{_QUOTE},\s{{0,40}}(?={_QUOTE}[^\s"']{{1,4000}}{_QUOTE}\s*[,\]])"""
-_SET_APART = r"""[\w!@#%^&*+.-]+[ \t]*(?:[\r\n|│]|$)"""
+_ALONE = rf"""(?:{_QUOTE}|[\w!@#%^&*+.?$~=/-]++)(?:(?<=["'`])|,\w|[ \t]*(?:[\r\n|│]|$))"""
+# Syntax that is not known, such as `{ get; set; } = ` or the type column of a table. It names nothing else.
+_GLUE = (
+    r"(?:[^\w\n,(=]|=(?= )|(?!(?i:id|hash|sha|for|of|in))[A-Za-z_]{1,12}+(?![(=.-]|:)){1,30}?"
+    rf"(?:(?={_QUOTE}[^\s\"']{{6}})|(?<=  )(?=\S{{16}})|(?<=\t)(?=\S{{16}}))"
+)
 _LIKE_A_PASSWORD = r"""\\?["'`]|(?:[A-Za-z]{3,}[!@#$%&*_-]?){1,4}+\d{2,4}[!@#$%&*?]*[.,;]?(?:\\?")?$"""
 _PHRASE = r"""(?: [Pp]hrase)?\\?["']? ?[:=] *\\?["']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})(?![ \w])"""
 
@@ -66,9 +72,12 @@ def by_name(rule: object, reading: Reading, start: int, end: int) -> Iterator[Se
     backwards = text[max(0, start - _LONGEST_NAME) : start][::-1]
     start -= len(backwards) - len(backwards.lstrip(_NAME_CHARACTERS))
     name = text[start:name_end]
-    if text[start - 1 : start] == ":" and ending_at(r"\barn:\S*|[A-Za-z\d]::", text, start, 100):
+    if text[start - 1 : start] == ":" and ending_at(r"\barn:\S*|[A-Za-z]::", text, start, 100):
         return
-    if name in ("PASS", "Pass") and after["assigned"] != "=":  # a test's result
+    # A test's result, or the verb.
+    if (name in ("PASS", "Pass") and after["assigned"] != "=") or (
+        name == "pass" and after["assigned"] == " :"
+    ):
         return
     if name.lower().endswith(("cookie", "cookies")) and after.lastgroup == "assigned":
         yield from in_cookies(rule, reading, after.end())
@@ -76,7 +85,8 @@ def by_name(rule: object, reading: Reading, start: int, end: int) -> Iterator[Se
         found = list(_values_of(name, expect, reading, start, after))
         if found:
             reading.skip(rule, found[-1].end)
-        yield from found or _distant_values(name, expect, reading, start, after)
+        found = found or list(_distant_values(name, expect, reading, start, after))
+        yield from found or _past_unknown_syntax(name, expect, reading, after)
 
 
 def _may_have_a_distant_value(text: str, after: re.Match[str]) -> bool:
@@ -142,18 +152,25 @@ def _takes_a_value(name: str, text: str, start: int, after: re.Match[str]) -> bo
 
 def _loosely(expect: Expect, name: str, text: str, start: int, after: re.Match[str]) -> Expect:
     """With only space or a word between them, the value may have nothing to do with the name."""
-    is_one_space = after["spaced"] in (" ", ",")
+    is_compound = "_" in name or "-" in name
+    is_one_space = after["spaced"] in (" ", ",") and not (is_compound and _stands_alone(text, after.end()))
     if expect is Expect.PASSWORD:
-        is_noun = (
-            not name.lower().endswith("pass") or name.isupper() or "_" in name or name.endswith("repass")
-        )
+        is_noun = is_compound or name.isupper() or not compiled(r"(?<!re)[Pp]ass$").search(name)
         word = compiled(r"\S+").match(text, after.end(), after.end() + 200)
-        is_set_apart = not is_one_space and compiled(_SET_APART).match(text, after.end(), after.end() + 200)
         is_telling = word and (is_jumbled(word[0]) or compiled(_LIKE_A_PASSWORD).match(word[0]))
+        is_set_apart = (not is_one_space or _starts_a_line(text, start)) and _stands_alone(text, after.end())
         return expect if is_noun and (is_set_apart or is_telling) else Expect.MIXED
     if expect is Expect.TOKEN and is_one_space:
         return Expect.RANDOM
     return Expect.MIXED if expect is Expect.RANDOM and is_one_space else expect
+
+
+def _starts_a_line(text: str, start: int) -> bool:
+    return ending_at(rf"(?m:^){_PREFIX}", text, start, 100) is not None
+
+
+def _stands_alone(text: str, start: int) -> bool:
+    return compiled(_ALONE).match(text, start, start + 4000) is not None
 
 
 def _distant_values(
@@ -183,3 +200,19 @@ def _distant_values(
         is_next_setting = compiled(r"[A-Za-z_]+[=:].").match(text, value.start, value.end)
         if value.is_quoted or not is_next_setting:
             yield from judged(value, name, expect, reading)
+
+
+def _past_unknown_syntax(
+    name: str, expect: Expect, reading: Reading, after: re.Match[str]
+) -> Iterator[Sensitive]:
+    text = reading.text
+    if (
+        expect is Expect.MIXED
+        or after["closed"]
+        or not compiled(r"[A-Za-z\d][_-][A-Za-z]|[a-z\d][A-Z]").search(name)
+    ):
+        return
+    glue = compiled(_GLUE).match(text, after.end("name"))
+    if glue and (value := read_value(text, glue.end(), " ", "", False)):
+        is_assigned = value.is_quoted and "=" in glue[0] and not compiled("[=!]=|[?&|]").search(glue[0])
+        yield from judged(value, name, expect if is_assigned else Expect.RANDOM, reading)

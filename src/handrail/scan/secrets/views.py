@@ -10,7 +10,7 @@ from handrail.scan.secrets.patterns import compiled
 # Each keeps the length, and so every position.
 _WHITESPACE = (("\\\\n", "\r\r\n"), ("\\n", "\r\n"), ("\\r", "\r\r"), ("\\t", " \t"))
 _COLOUR = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033)\[[0-9;]{0,30}[mK]"
-_ESCAPE = rf"{_COLOUR}|\\/|\\u(?:00[2-7][0-9a-fA-F]|2502)|&(?:quot|apos|amp|#34|#39|#x27);"
+_ESCAPE = rf"{_COLOUR}|\\/|\\u(?:00[2-7][0-9a-fA-F]|0000|2502)|&(?:quot|apos|amp|#34|#39|#x27);"
 _SIGNS = ("\x1b", "\\/", "\\u00", "\\u2502", "[0m", "&quot;", "&amp;", "&#3", "&#x27", "&apos;")
 
 
