@@ -20,6 +20,7 @@ _SHORTHAND = {
 }
 _EDGE = r"(?:\b|[^a-z0-9_])"  # RE2 has no look-around, and its \b knows only ASCII
 _BLOCK_BYTES, _OVERLAP_BYTES = 1 << 18, 1 << 12
+_MAX_ALTERNATIVES = 20  # with more, the states that ordinary text reaches overflow RE2's cache
 _PADDING = "\n\n"
 _DECORATION = re.compile(r"\n[ \t+-]*+(?:#+|//+|>+|;+|--)|\n-|\x1b\[\d{0,2}m")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -146,7 +147,7 @@ class Pattern:
 @cache
 def wording_patterns() -> list[tuple[Signal, Weight, Pattern]]:
     return [
-        (signal, weight, Pattern(alternatives, grammar.words))
+        (signal, weight, Pattern(alternatives[first : first + _MAX_ALTERNATIVES], grammar.words))
         for grammar in grammars()
         for signal in grammar.signal
         for weight, alternatives in (
@@ -154,7 +155,7 @@ def wording_patterns() -> list[tuple[Signal, Weight, Pattern]]:
             (Weight.SUGGESTIVE, signal.suggestive),
             (Weight.FAINT, signal.faint),
         )
-        if alternatives
+        for first in range(0, len(alternatives), _MAX_ALTERNATIVES)
     ]
 
 
