@@ -27,9 +27,9 @@ def database(call: Invocation) -> Value:
         if _CYPHER_WIPE.search(_STRING.sub("''", statements.text)):
             machine.perform("database/destroy")
     elif language == "words":  # each line is what could also follow the client's name
-        for line in dict.fromkeys(statements.text.splitlines()):
+        for line in dict.fromkeys(re.split("[;\n]", statements.text)):
             machine.deadline.check()
-            perform_named_operations(machine, call.name, list(map(Value, line.rstrip(";").split())))
+            perform_named_operations(machine, call.name, list(map(Value, line.split())))
     else:
         return _run_sql(call, statements)
     return ANYTHING

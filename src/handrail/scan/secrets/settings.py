@@ -72,7 +72,7 @@ def by_name(rule: object, reading: Reading, start: int, end: int) -> Iterator[Se
     backwards = text[max(0, start - _LONGEST_NAME) : start][::-1]
     start -= len(backwards) - len(backwards.lstrip(_NAME_CHARACTERS))
     name = text[start:name_end]
-    if text[start - 1 : start] == ":" and ending_at(r"\barn:\S*|[A-Za-z]::", text, start, 100):
+    if text[start - 1 : start] == ":" and ending_at(r"\barn:\S*|[A-Za-z]\d*::", text, start, 100):
         return
     # A test's result, or the verb.
     if (name in ("PASS", "Pass") and after["assigned"] != "=") or (

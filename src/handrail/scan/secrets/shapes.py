@@ -39,10 +39,10 @@ def by_format(entry: Format, reading: Reading, start: int, end: int) -> Iterator
 
 def _starts_a_word(text: str, start: int) -> bool:
     before = text[start - 1 : start]
+    if before in ("=", "-", "_") and ending_at(r"sha256=[\w-]{0,20}", text, start, 30):
+        return False
     if before in ("-", "_"):  # within a long run of base64, any mark turns up
         return not compiled(r"[\w-]{250}").match(text, start)
-    if before == "=" and text.endswith("sha256=", 0, start):
-        return False
     return not (before.isalnum() and before.isascii())
 
 

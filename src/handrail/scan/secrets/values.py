@@ -16,7 +16,8 @@ _SAMPLE_CHARS = 200
 _VARIABLE = r"(?:[A-Z][A-Z0-9_]*|[a-z][a-z0-9_]*)"
 _REFERENCE = (
     rf"[$%@]{_VARIABLE}%?$|\\?\$(?:\{{|\(\w+[ )]|env:)|<.*>$|&lt;|\[[\w -]+\]$|\([\w -]+\)$|__\w+__$|%\(\w+\)"
-    r"|.*(?:\$\{[\w.]+[:}-]|\{\{.*\}\}|#\{[\w.@]+|\{[a-z_A-Z][a-z_A-Z.]*\d?\}|\{\d?\}|<[a-zA-Z_-]{3,}>)"
+    r"|.*(?:\$\{[\w.]+[:}-]|\{\{.*\}\}|#\{[\w.@]+|\{[a-z_A-Z][a-z_A-Z.]*\d?\}|\{\d?\}|<[a-zA-Z_-]{3,}>|<[a-zA-Z]\d{1,3}>)"
+    r"|\{[a-z_.]{3,}[(\[].*\}$"
 )
 _OTHER_THING = (
     r"[a-z][a-z0-9+]*://|(?:arn|urn|vault|ssm|env|file|classpath|sha\d+|md5|SHA256):|sha\d+[-=]|ENC[\[(]|AQICAH"
@@ -25,9 +26,10 @@ _OTHER_THING = (
     r"|MFkwEwYH|MHYwEAYH|MCowBQYD|MIGfMA0G"
     r'|[{\[]+\\*"'
     r"|~/|\.\.?/|[A-Z]:\\|[~^<>=v]*\d+\.\d+[.\d]*(?:$|[-+,|].{0,40}$)|\d{4}-\d\d-\d\d|0x(?:[0-9a-fA-F]{40}|[0-9a-fA-F]{1,16})$|#[0-9a-fA-F]{6}$"
-    r"|.*\.(?:pem|key|crt|pub|json|ya?ml|txt|p12|pfx|jks|[cm]?js|tsx?|py|png|jpe?g|svg|gz|zip|pdf|csv|html|md|gpg)$"
+    r"|.*\.(?:pem|key|crt|pub|json|ya?ml|txt|p12|pfx|jks|[cm]?js|tsx?|py|png|jpe?g|svg|gz|zip|com|org|net|io|pdf|csv|html|md|gpg)$"
     r"|[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}$|.*\\[xu][0-9a-fA-F]{2}|/[a-z]{3,}/[a-z.]"
-    r"|.*(?:\[[^]]*(?:a-z|A-Z|0-9)|\(\?[:P=!]|\\[dsw][+*{])|(?:[0-9a-fA-F]{2}:){5}"
+    r"|.*\\(?:f[BIR]|[&-]|\*\()"  # the markup of manual pages
+    r"|.*(?:\[[^]]*(?:a-z|A-Z|0-9)|\(\?(?:[:P=!]|[imsx]\))|\\[dsw][+*{])|(?:[0-9a-fA-F]{2}:){5}"
 )
 _PATH_OR_MARKUP = r"[a-z][a-z0-9_.-]+(?:/[\w.-]+)+:?$|[*&@#:-]+[A-Za-z_-]+[*@]?$|[a-z_]+[@#][a-z_]*:?$|.*[<>]"
 _HASH_OR_ID = r"(?:[\w:/.-]*[_:/.-])?(?:0x)?(?:[0-9a-fA-F-]{16,}|[0-9A-HJKMNP-TV-Z]{26})$"
