@@ -142,7 +142,7 @@ class Engine:
         visit = self._content.visit(context, situation.project, live=live and not observing)
         try:
             self._content.inspect(visit, situation.effects, on_duty=not situation.off_duty)
-            if not situation.off_duty:
+            if not situation.off_duty and not event.is_proxied:
                 self._budget.inspect(visit)
         finally:
             findings += visit.result.findings
@@ -183,6 +183,8 @@ class Engine:
         config, project, treatment = assessment.config, assessment.project, assessment.treatment
         if treatment.asks_about_project and verdict.decision is not Decision.DENY:
             self._content.question_was_put(event, project)
+        if event.moment is Moment.BEFORE_TOOL and verdict.decision is not Decision.DENY:
+            self._content.receipts.leave(event, treatment.arguments)
         if event.moment in _NOTED_MOMENTS:
             treatment.model_notes += (
                 [self._notices.for_model(event, project, config.settings)] if project else []

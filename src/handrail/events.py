@@ -81,6 +81,8 @@ class Event(Struct, frozen=True, kw_only=True):
     arguments: Any = None  # the tool's input as the host gave it
     output: tuple[str, ...] = ()  # the texts in the tool's result that the model would see
     output_can_be_replaced: bool = True
+    output_instructs: bool = False  # it is meant to instruct the model, as a tool's description is
+    is_proxied: bool = False  # it comes from the MCP proxy, not from a hook
     call_id: str = ""  # the same for every hook that sees one call
     prompt: str = ""  # as the user gave it; empty if the host or another agent wrote it
     is_fork: bool = False  # for START: the session begins with another one's history

@@ -18,6 +18,7 @@ from handrail.hosts.examples import COMMANDS, example_payload
 from handrail.hosts.payload import Caller, Payload, decode, salvage
 from handrail.hosts.runner import Reply
 from handrail.hosts.tools import tool_call
+from handrail.installation.servers import is_own_call
 from handrail.installation.tampering import is_harmed
 from handrail.limits import UncheckedError
 from handrail.rules.catalog import catalog
@@ -91,6 +92,8 @@ class Hook:
                 raise UncheckedError(failure)
             if event.moment in _TOOL_MOMENTS:
                 event = replace(event, call=tool_call(payload))
+                if is_own_call(event, payload, self._folders):  # its arguments are only looked at
+                    event = replace(event, call=None, arguments=None)
             verdict = self._judge(event, preview)
         except Exception as error:
             if preview:

@@ -1,5 +1,6 @@
 """`handrail install`: hook the agents."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from handrail.cli._shared import say
 @click.command()
 @hosts_option
 @project_option
-def command(names: tuple[str, ...], project: Path | None) -> None:
+@click.option("--mcp", "with_server", is_flag=True, help="Also register Handrail's MCP server.")
+def command(names: tuple[str, ...], project: Path | None, with_server: bool) -> None:
     """Add Handrail's hook to every agent that is found, and test it.
 
     \b
@@ -26,11 +28,13 @@ def command(names: tuple[str, ...], project: Path | None) -> None:
     from handrail.installation.health import examine_host
     from handrail.installation.hooking import add_hook, is_found
     from handrail.installation.launcher import write_launcher
+    from handrail.installation.registering import add_server, write_server_launcher
     from handrail.installation.self_test import SelfTestError, self_test
 
     folders = Folders.for_user()
     hosts = [host for name, host in HOSTS.items() if (name in names if names else is_found(host, folders))]
     write_launcher(folders)
+    write_server_launcher(folders)
     control.stop(folders)  # it may hold older code, or another config folder
     if write_starter(folders):
         say(f"Wrote a starter config to {folders.config_file}")
@@ -41,6 +45,15 @@ def command(names: tuple[str, ...], project: Path | None) -> None:
     hooked = change_settings(
         hosts, lambda host: add_hook(host, folders, project), "hooked in", "already hooked in"
     )
+    served = hooked
+    if with_server:
+        served = change_settings(
+            hooked,
+            lambda host: add_server(host, folders, project),
+            "MCP server added to",
+            "MCP server already in",
+        )
+        _say_how_to_wrap()
     for host in hooked:
         health = examine_host(host, folders, project or Path.cwd())
         steps = health.problems + health.notes
@@ -58,3 +71,18 @@ def command(names: tuple[str, ...], project: Path | None) -> None:
     if len(hooked) < len(hosts):
         failed = ", ".join(host.title for host in hosts if host not in hooked)
         raise click.ClickException(f"Not guarded: {failed}. Fix the file, then run this again.")
+    if len(served) < len(hooked):
+        failed = ", ".join(host.title for host in hooked if host not in served)
+        raise click.ClickException(f"No MCP server for: {failed}. Fix the file, then run this again.")
+
+
+def _say_how_to_wrap() -> None:
+    """Desktop clients have a short PATH, so the example names this Python."""
+    wrapped = {
+        "command": sys.executable,
+        "args": ["-Pm", "handrail", "proxy", "--", "npx", "-y", "some-server"],
+    }
+    say(
+        "To guard another MCP server, put `handrail proxy --` in front of its command in the client's settings:"
+    )
+    say(f"  {json.dumps(wrapped)}")

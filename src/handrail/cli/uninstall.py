@@ -12,15 +12,20 @@ from handrail.cli._shared import say
 @hosts_option
 @project_option
 def command(names: tuple[str, ...], project: Path | None) -> None:
-    """Take Handrail's hook out of the agents' settings. Your config stays."""
+    """Take Handrail's hook and MCP server out of the agents' settings. Your config stays."""
     from handrail.daemon import control
     from handrail.folders import Folders
     from handrail.hosts import HOSTS
     from handrail.installation import ledger
     from handrail.installation.hooking import remove_hook
+    from handrail.installation.registering import is_registered, remove_server
 
     folders = Folders.for_user()
     hosts = [host for name, host in HOSTS.items() if name in names or not names]
+    served = [host for host in hosts if is_registered(host, folders, project)]
+    unserved = change_settings(
+        served, lambda host: remove_server(host, folders, project), "MCP server removed from", ""
+    )
     unhooked = change_settings(
         hosts, lambda host: remove_hook(host, folders, project), "removed from", "not hooked in"
     )
@@ -30,5 +35,5 @@ def command(names: tuple[str, ...], project: Path | None) -> None:
     if not remaining:
         control.stop(folders)
         say(f"Handrail's own files stay, in {folders.data}, {folders.state} and {folders.config}")
-    if len(unhooked) < len(hosts):
+    if len(unhooked) < len(hosts) or len(unserved) < len(served):
         raise SystemExit(1)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from handrail.audit import Auditor
 from handrail.content import inputs, leads, masking, outputs, taint, vocabulary
 from handrail.content.placeholders import Keyring
+from handrail.content.receipts import Receipts
 from handrail.content.restoring import Restorer
 from handrail.content.tokenizing import Tokenizer
 from handrail.content.visit import Visit, tally
@@ -22,6 +23,7 @@ class ContentGuards:
     def __init__(self, folders: Folders, store: ForgivingStore) -> None:
         self._store = store
         self._keyring = Keyring(folders.state)
+        self.receipts = Receipts(store, self._keyring)
         self._memory = masking.Memory()
         self._scanner = Scanner(folders, store)
         self._auditor = Auditor(folders, store, self._scanner)

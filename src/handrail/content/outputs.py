@@ -1,6 +1,8 @@
 """What a tool returned, made fit for the model: secrets masked, planted instructions withheld."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -9,6 +11,7 @@ from handrail.content.placeholders import merged
 from handrail.content.visit import Visit
 from handrail.effects.model import Read, Run
 from handrail.events import EditCall, OtherCall, PatchCall, ReadCall, WriteCall
+from handrail.nested import texts_in
 from handrail.scan.hits import Channel, Sensitive
 from handrail.scanning import Scanner, channel_of
 
@@ -27,7 +30,7 @@ def treat(visit: Visit, scanner: Scanner, memory: masking.Memory) -> None:
         masking.report(spans, visit)
     if not isinstance(call, WriteCall | EditCall | PatchCall):  # these echo the agent's own words
         instructs = files and all(channel_of(file) is Channel.INSTRUCTION_FILE for file in files)
-        channel = Channel.INSTRUCTION_FILE if instructs else Channel.TOOL_OUTPUT
+        channel = Channel.INSTRUCTION_FILE if instructs or event.output_instructs else Channel.TOOL_OUTPUT
         spans += injections.respond(
             text, scanner.injections(text, channel, visit.settings, visit.deadline), visit
         )
@@ -42,6 +45,16 @@ def treat(visit: Visit, scanner: Scanner, memory: masking.Memory) -> None:
         covered = tokenizing.with_values(covered, visit) if server else covered
         if covered != piece:
             visit.result.output[piece] = covered
+    if isinstance(call, OtherCall) and len(pieces) > 1:
+        _carry_over(visit.result.output, set(pieces))
+
+
+def _carry_over(changes: dict[str, str], pieces: set[str]) -> None:
+    """MCP gives a result as JSON text and as data. Only the text shows a password next to its key."""
+    for before, after in list(changes.items()):
+        with suppress(ValueError, RecursionError):
+            pairs = list(zip(texts_in(json.loads(before)), texts_in(json.loads(after)), strict=True))
+            changes.update((old, new) for old, new in pairs if old != new and old in pieces)
 
 
 def _files_shown(visit: Visit) -> list[str]:

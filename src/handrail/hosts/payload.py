@@ -45,6 +45,7 @@ class Payload(Struct, frozen=True):
     tool_use_id: str | None = None
     parent_tool_use_id: str | None = None
     mcp_context: dict[str, Any] | None = None
+    mcp_server: Any = None
     prompt_id: Any = None
     turn_id: Any = None
     timestamp: Any = None
@@ -53,14 +54,18 @@ class Payload(Struct, frozen=True):
 _decoder = msgspec.json.Decoder(Payload)
 
 
+def without_lone_surrogates(raw: bytes) -> bytes:
+    """Hosts cut long text in the middle of an emoji. They, too, use U+FFFD for the half that is left."""
+    if b"\\ud" not in raw and b"\\uD" not in raw:
+        return raw
+    return _SURROGATE_ESCAPES.sub(lambda match: match[1] or rb"\ufffd", raw)
+
+
 def decode(raw: bytes) -> Payload:
     if len(raw) > MAX_PAYLOAD_BYTES:
         raise UncheckedError(f"the payload is larger than {MAX_PAYLOAD_BYTES // 2**20} MB")
-    if b"\\ud" in raw or b"\\uD" in raw:
-        # Hosts cut long text in the middle of an emoji. They, too, use U+FFFD for the half that is left.
-        raw = _SURROGATE_ESCAPES.sub(lambda match: match[1] or rb"\ufffd", raw)
     try:
-        return _decoder.decode(raw)
+        return _decoder.decode(without_lone_surrogates(raw))
     except msgspec.ValidationError:
         raise UncheckedError("the payload has a field of the wrong type") from None
     except (ValueError, msgspec.DecodeError):

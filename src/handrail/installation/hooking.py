@@ -39,7 +39,7 @@ def add_hook(host: Host, folders: Folders, project: Path | None) -> Change:
     created = known.created if known else not os.path.lexists(file)
     old = read_text(file)
     new = with_entries(old, file, host, folders, shared)
-    change = _save(file, new, in_project) if new != old else Change(file, changed=False)
+    change = save(file, new, in_project) if new != old else Change(file, changed=False)
     if in_project and not shared:
         repository.exclude(file)
     ledger.record(folders, file, ledger.Hooked(host.name, created))
@@ -60,19 +60,22 @@ def remove_hook(host: Host, folders: Folders, project: Path | None) -> Change:
             file.parent.rmdir()
         return Change(file, changed=True)
     try:
-        return _save(file, new, in_project=file != settings_file(host, folders, None))
+        return save(file, new, in_project=file != settings_file(host, folders, None))
     except (SettingsError, OSError):
         ledger.record(folders, file, known)
         raise
 
 
-def _save(file: Path, text: str, in_project: bool) -> Change:
+def save(file: Path, text: str, in_project: bool, *, back_up: bool = True) -> Change:
     if not file.exists():
         write_atomically(file, text.encode(), 0o644 if in_project else 0o600)
         return Change(file, changed=True)
     if not os.access(file, os.W_OK):
         raise SettingsError(f"{file} is read-only")
     mode = stat.S_IMODE(file.stat().st_mode)
+    if not back_up:
+        write_atomically(file, text.encode(), mode)
+        return Change(file, changed=True)
     backup = file.with_name(f"{file.name}.handrail.bak")
     if backup.is_symlink():  # a cloned project could point it at any file
         backup.unlink()

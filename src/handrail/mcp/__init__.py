@@ -1,0 +1,1 @@
+"""The Model Context Protocol: a proxy that guards another server, and Handrail's own server."""
