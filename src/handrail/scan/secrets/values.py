@@ -25,7 +25,7 @@ _OTHER_THING = (
     r"|(?:pk_(?:live|test)|phc|sb_publishable|price|prod|cus|tok|pi|pm)_|pk\.eyJ|ssh-|AAAA[BC]3Nza|age1|MII[BC]IjAN"
     r"|MFkwEwYH|MHYwEAYH|MCowBQYD|MIGfMA0G"
     r'|[{\[]+\\*"'
-    r"|~/|\.\.?/|[A-Z]:\\|[~^<>=v]*\d+\.\d+[.\d]*(?:$|[-+,|].{0,40}$)|\d{4}-\d\d-\d\d|0x(?:[0-9a-fA-F]{40}|[0-9a-fA-F]{1,16})$|#[0-9a-fA-F]{6}$"
+    r"|--[a-z-]{3,}(?:=|$)|~/|\.\.?/|[A-Z]:\\|[~^<>=v]*\d+\.\d+[.\d]*(?:$|[-+,|].{0,40}$)|\d{4}-\d\d-\d\d|0x(?:[0-9a-fA-F]{40}|[0-9a-fA-F]{1,16})$|#[0-9a-fA-F]{6}$"
     r"|.*\.(?:pem|key|crt|pub|json|ya?ml|txt|p12|pfx|jks|[cm]?js|tsx?|py|png|jpe?g|svg|gz|zip|com|org|net|io|pdf|csv|html|md|gpg)$"
     r"|[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}$|.*\\[xu][0-9a-fA-F]{2}|/[a-z]{3,}/[a-z.]"
     r"|.*\\(?:f[BIR]|[&-]|\*\()"  # the markup of manual pages
