@@ -8,7 +8,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from handrail.disk import lineage, read_text
+from handrail.disk import is_within, lineage, read_text
 from handrail.effects import paths
 from handrail.effects.addresses import host_of
 from handrail.effects.model import (
@@ -55,6 +55,7 @@ class Machine:
         self.arrivals: dict[str, list[str]] = {}  # by path or folder: whence the call moved things there
         self.fresh_folders: list[str] = []  # made by the call, so they hold nobody's work
         self.git_aliases: dict[str, str] = {}  # that the call defines
+        self.new_branches: set[str] = set()
         self.staged_for_commit = Commit("")
         self.changed_repository = False
         self.may_have_made_folders = False
@@ -184,6 +185,9 @@ class Machine:
         self.files[path] = content
         for folder in lineage(os.path.dirname(path)):
             self._sources_under.setdefault(folder, set()).update(content.sources)
+
+    def is_fresh(self, path: str) -> bool:
+        return any(is_within(path, folder) for folder in self.fresh_folders)
 
     def has_written_in(self, folder: str) -> bool:
         return folder in self._sources_under

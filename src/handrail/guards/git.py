@@ -96,10 +96,11 @@ def _lost_commits(effect: GitDiscard, repository: Repository) -> int | None:
 
 def _lost_untracked(effect: GitDiscard, repository: Repository, context: Context) -> int | None:
     listing = repository.ask("clean", "--dry-run", *effect.options, "--", *effect.names)
-    if listing is None or not all(
-        os.path.lexists(os.path.join(effect.folder, name)) or is_rebuildable("/" + name)
-        for name in effect.names
-    ):
+    missing = [
+        name.rstrip("/") for name in effect.names if not os.path.lexists(os.path.join(effect.folder, name))
+    ]
+    # Cleaning a path inside an ignored folder takes that whole folder.
+    if listing is None or any("/" in name or not is_rebuildable("/" + name) for name in missing):
         return None
     top = working_tree(effect.folder) or effect.folder
     names = [

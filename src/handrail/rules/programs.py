@@ -32,6 +32,7 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     own_commands: str = ""  # a package manager's subcommands, as opposed to scripts and binaries
     help_word: bool = False  # a last operand `help` asks for its manual
     moves: bool = False  # its sources are gone afterwards
+    mirrors: bool = False  # what its destination held before is gone afterwards
     saves: bool = False  # what it fetches goes to a file named after the URL
     sends_input: bool = False
     opens_shell: bool = False  # when it is given no command

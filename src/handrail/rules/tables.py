@@ -18,6 +18,9 @@ class Tables(Struct, frozen=True, forbid_unknown_fields=True):
     variables_that_run: frozenset[str]
     agent_powers: tuple[str, ...]
     everyday_programs: frozenset[str]
+    may_be_throwaway: tuple[str, ...]
+    stage_variables: tuple[str, ...]
+    location_options: tuple[str, ...]
     contained: tuple[str, ...]
     main_branches: tuple[str, ...]
 

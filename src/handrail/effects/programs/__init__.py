@@ -24,6 +24,7 @@ from handrail.effects.programs import (
 )
 from handrail.effects.programs.invocation import Invocation, invoke, perform_named_operations, whole_line
 from handrail.effects.values import EMPTY, UNSET, Origin, Value, is_known, join
+from handrail.rules.paths import matches, special_paths
 from handrail.rules.programs import UNKNOWN_PROGRAM, bare_name
 from handrail.rules.tables import tables
 
@@ -77,7 +78,7 @@ def run_program(runner: Runner, words: list[Value], stdin: Value) -> Value:
         name, rest = "git", [Value(name[4:]), *rest]
     machine.record(Run((name, *(word.text for word in rest)), machine.scope.cwd))
     output = code.run_file(runner, first, rest, stdin) if "/" in first.text else None
-    perform_named_operations(machine, name, rest, by_verb=output is None)
+    perform_named_operations(machine, name, rest, by_verb=not _is_built_here(first.text))
     if output is not None:
         return output
     call = invoke(runner, name, rest, stdin)
@@ -95,6 +96,13 @@ def run_program(runner: Runner, words: list[Value], stdin: Value) -> Value:
         if not output.sources:
             return Value("")  # safe to `eval`: it sets variables and defines functions
     return output
+
+
+def _is_built_here(program: str) -> bool:
+    """A script is judged by its code. A binary named by such a path is the project's own, being tried out."""
+    return "/" in program and not matches(
+        "/" + program.lstrip("/"), (*special_paths().installed, "vendor", "/opt")
+    )
 
 
 def _only_rehearses(call: Invocation) -> bool:

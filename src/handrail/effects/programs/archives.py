@@ -45,8 +45,13 @@ def unpack_into(machine: Machine, folder: str) -> None:
 
 
 def zip_files(call: Invocation) -> Value:
-    names = call.role("read") or [Value(line) for line in call.stdin.text.splitlines()]
-    content = _pack(call, names, call.role("exclude"))
+    start = next(
+        (i for i, word in enumerate(call.words) if word.text in ("-x", "--exclude")), len(call.words)
+    )
+    excluded = [*call.role("exclude"), *call.words[start:]]  # `-x` takes all the words after it
+    names = [name for name in call.role("read") if name not in excluded]
+    names = names or [Value(line) for line in call.stdin.text.splitlines()]
+    content = _pack(call, names, excluded)
     for name in names if call.arguments.switch("move") else ():
         call.machine.delete(name, recursive=True)
     return call.deliver(content)

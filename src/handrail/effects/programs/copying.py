@@ -95,7 +95,7 @@ def _upload(call: Invocation, host: Value, path: str, contents: list[Value]) -> 
 def _land(call: Invocation, source: Value, content: Value, destination: Value, several: bool) -> None:
     machine = call.machine
     target = _landing_place(call, source, destination, several)
-    if call.arguments.switch("mirror"):
+    if call.arguments.switch("mirror") or call.program.mirrors:
         machine.delete(target.with_text(target.text + "/*"), recursive=True)
     mode = WriteMode.CREATE if call.arguments.switch("keep") else WriteMode.OVERWRITE
     machine.may_have_made_folders = True
@@ -118,7 +118,7 @@ def _one_file(machine: Machine, path: str) -> Value:
 
 def _landing_place(call: Invocation, source: Value, destination: Value, several: bool) -> Value:
     only_contents = source.text.endswith("/.") or (call.name == "rsync" and source.text.endswith("/"))
-    if only_contents or source.text == "." or call.arguments.switch("onto"):
+    if only_contents or source.text == "." or call.program.mirrors or call.arguments.switch("onto"):
         return destination
     folder = call.machine.locate(destination.text)
     is_folder = folder in call.machine.fresh_folders or (paths.is_on_disk(folder) and os.path.isdir(folder))

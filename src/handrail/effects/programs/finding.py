@@ -44,6 +44,8 @@ def find(call: Invocation) -> Value:
 
 def _found(roots: list[Value], tests: list[str]) -> list[Value]:
     names, narrowed = [], False
+    # Where a name and a path must both match, the name says more.
+    both = "-name" in tests and tests.count("-o") < sum(map(tests.count, _NAME_TESTS)) - 1
     for position, test in enumerate(tests):
         if tests[position - 1 : position] in (["!"], ["-not"]) or "-prune" in _until_alternative(
             tests, position
@@ -51,7 +53,7 @@ def _found(roots: list[Value], tests: list[str]) -> list[Value]:
             continue
         if test == "-empty":
             return []  # nothing in them to lose or to show
-        if test in _NAME_TESTS and position + 1 < len(tests):
+        if test in _NAME_TESTS[: 2 if both else None] and position + 1 < len(tests):
             names.append(
                 tests[position + 1].lstrip("./") if "/" in tests[position + 1] else tests[position + 1]
             )
@@ -83,10 +85,14 @@ def fd(call: Invocation) -> Value:
     if start is not None:
         found = call.runner.run_command([Value("fd"), *call.words[:start]])
         return _run_for_each(call, call.words[start + 1 :], found, "{}")
-    pattern = "".join(word.text for word in call.role("pattern")).replace("\\", "").strip("^$")
-    ending = "".join("." + extension.text for extension in call.role("extension")[:1])
-    name = f"*{'' if pattern == '.' else pattern}*{ending}".replace("**", "*")
-    return join((Value(f"{root.text}/**/{name}") for root in call.role("root") or [Value(".")]), "\n")
+    pattern = "".join(word.text for word in call.role("pattern"))
+    start, end = "*" * (not pattern.startswith("^")), "*" * (not pattern.endswith("$"))
+    end += "".join("." + extension.text for extension in call.role("extension")[:1])
+    choices = re.sub(r"[\\^$()]", "", "" if pattern == "." else pattern.replace(".*", "*")).split("|")
+    names = [re.sub(r"\*+", "*", start + choice + end) for choice in choices]
+    return Value(
+        "\n".join(f"{root.text}/**/{name}" for root in call.role("root") or [Value(".")] for name in names)
+    )
 
 
 def xargs(call: Invocation) -> Value:

@@ -7,13 +7,12 @@ from fnmatch import fnmatchcase
 from msgspec.structs import replace
 
 from handrail import git as real_git
-from handrail.disk import is_within
 from handrail.effects import paths
 from handrail.effects.arguments import Arguments, parse_arguments
 from handrail.effects.model import Channel, Commit, GitDiscard, GitLoss
 from handrail.effects.patches import apply_patch
 from handrail.effects.programs.code import run_helper, run_in_new_process
-from handrail.effects.programs.git_losses import losses_of
+from handrail.effects.programs.git_losses import IF_PRESENT, losses_of
 from handrail.effects.programs.invocation import Invocation
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Origin, Value, join
 from handrail.projects import working_tree
@@ -49,6 +48,8 @@ def git(call: Invocation) -> Value:
         arguments.options.append(("--force", None))
     for loss, names, options in losses_of(subcommand, arguments, machine):
         _discard(call, loss, names, options)
+    created = arguments.texts[:1] if subcommand == "branch" and not arguments.options else []
+    machine.new_branches.update(created, (name.text for name in arguments.values("-b", "-c")))
     machine.changed_repository |= subcommand in tables().git_writers
     for word in arguments.operands:
         if _REMOTE_ADDRESS.match(word.text) and subcommand not in ("commit", "config", "grep", "log"):
@@ -61,9 +62,10 @@ def git(call: Invocation) -> Value:
 def _discard(call: Invocation, loss: GitLoss, names: list[str], options: list[str]) -> None:
     machine, scope = call.machine, call.machine.scope
     folder = machine.locate(".")
-    if loss is not GitLoss.REMOTE_HISTORY and any(
-        is_within(folder, fresh) for fresh in machine.fresh_folders
-    ):
+    worked_on = machine.locate("".join(names)) if loss is GitLoss.WORKTREE else folder
+    if loss is GitLoss.COMMITS and names[0] in machine.new_branches:
+        options = [IF_PRESENT]
+    if loss is not GitLoss.REMOTE_HISTORY and machine.is_fresh(worked_on):
         return
     relocated = call.role("location") or any(
         name in scope.variables or name in scope.environment for name in ("GIT_DIR", "GIT_WORK_TREE")
@@ -156,9 +158,7 @@ def _configure(call: Invocation, arguments: Arguments) -> None:
         return
     key, value = texts[0].lower(), texts[1]
     call.machine.git_aliases[key] = value
-    in_fresh_repository = any(
-        is_within(call.machine.locate("."), fresh) for fresh in call.machine.fresh_folders
-    )
+    in_fresh_repository = call.machine.is_fresh(call.machine.locate("."))
     is_plain_program = re.fullmatch(r"[\w.-]*(?: -[\w-]+)*", value) and key != "core.hookspath"
     if (
         _runs_a_command(key, value)

@@ -7,6 +7,7 @@ from msgspec import Struct
 from handrail.effects.arguments import Arguments, assign_roles, parse_arguments
 from handrail.effects.forms import Forms, is_rehearsal
 from handrail.effects.machine import STANDARD_INPUT, Machine, Runner
+from handrail.effects.throwaway import is_throwaway
 from handrail.effects.values import EMPTY, Value, join
 from handrail.effects.verbs import rule_for_command
 from handrail.rules.catalog import catalog
@@ -86,4 +87,5 @@ def perform_named_operations(machine: Machine, name: str, words: list[Value], by
         kinds = [] if is_excepted else [kind]
     if kinds and not is_rehearsal(arguments):
         for kind in kinds:
-            machine.perform(kind)
+            if not is_throwaway(kind, arguments, machine):
+                machine.perform(kind)

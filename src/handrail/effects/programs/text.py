@@ -120,7 +120,9 @@ def stream_editor(call: Invocation) -> Value:
             machine.write(name, Value(UNKNOWN, script.sources), WriteMode.EDIT)
         return EMPTY
     splits_at_equals = any("=" in word.text for word in call.role("separator"))
-    if _HIDES_VALUES.search(script.text) or (splits_at_equals and _FIRST_FIELD_ONLY.search(script.text)):
+    if _HIDES_VALUES.search(script.text) or (
+        splits_at_equals and _FIRST_FIELD_ONLY.search(script.text.replace("length($2)", ""))
+    ):
         data = ANYTHING
     elif (selected := _SELECTS_LINES.match(script.text)) and (
         arguments.has("-n") or call.program.language == "awk"
