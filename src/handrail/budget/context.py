@@ -109,7 +109,7 @@ class ContextMeter:
             if transcript := transcript_at(event.host, event.transcript, self._home):
                 progress, offset = reading.progress, log.seek(max(reading.offset, size - _TAIL_BYTES))
                 reader = reader_for(transcript, progress)
-                lines, reading.offset, rest = next(batches(log, _TAIL_BYTES), ([], offset, b""))
+                lines, reading.offset, rest = next(batches(log, _TAIL_BYTES))
                 for line in (*lines, rest):
                     compactions, progress.replayed_thread = (
                         progress.compactions,
@@ -118,7 +118,7 @@ class ContextMeter:
                     reader.read([line])
                     if progress.compactions > compactions:
                         reading.compacted_at = offset
-                    offset += len(line) + 1
+                    offset += len(line)
         return reading
 
     def _window(self, visit: Visit, progress: Progress) -> int:

@@ -17,7 +17,12 @@ RULE = "instructions/unread"
 
 # Each host takes the first of a group that exists, in the folder where it starts and in those above.
 _LOADED = {
-    "claude": [["CLAUDE.md"], [".claude/CLAUDE.md"], ["CLAUDE.local.md"], [".claude/settings.json"]],
+    "claude": [
+        ["CLAUDE.md", "AGENTS.md"],
+        [".claude/CLAUDE.md"],
+        ["CLAUDE.local.md"],
+        [".claude/settings.json"],
+    ],
     "codex": [["AGENTS.override.md", "AGENTS.md"]],
     "gemini": [["GEMINI.md"]],
 }

@@ -35,17 +35,16 @@ class SpendingGuard:
 
     def judge(self, visit: Visit) -> None:
         event, budget = visit.event, visit.settings.budget
-        has_limit = bool(budget.daily_usd or budget.project_daily_usd or budget.session_usd)
         awaited = self._link.nudge(event, budget) if visit.live else 0
         problems = self._manual.refresh(visit.project, budget)
-        if has_limit and self._link.trouble:
+        if budget.has_limit and self._link.trouble:
             problems.append(f"Spending limits are not being enforced. {printable(self._link.trouble)}")
         if visit.live:
             visit.result.user_notes += (
                 f"Handrail: {text}" for text in problems if is_news(visit.store, text)
             )
         if event.moment is Moment.BEFORE_TOOL:
-            if has_limit and event.call:
+            if budget.has_limit and event.call:
                 self._link.wait(awaited)
                 self._hold_to_limits(visit)
         elif event.moment is not Moment.START and not event.by_sub_agent:
@@ -82,12 +81,12 @@ class SpendingGuard:
             return
         counts_all = budget.velocity == "always" or budget.daily_usd  # whoever sets a budget wants to know
         spent += sum(usd for host, usd in by_host.items() if counts_all or self._pays_by_key(host, visit))
-        doublings = math.floor(math.log2(min(spent / share, 1e18))) + 1 if round(spent, 8) > share else 0
+        doublings = int(min(spent / share, 1e18)).bit_length() if round(spent, 8) > share else 0
         told = visit.store.get(_DOUBLINGS_TOLD, visit.session) or 0
         if doublings > told and _is_first(doublings, visit):
             note = (
-                f"the last hour cost {_dollars(spent)} (API-equivalent), {spent / share:,.1f} times its share "
-                f"of the daily budget ({_dollars(share)})."
+                f"the last hour cost {_dollars(spent)} (API-equivalent), {spent / share:,.1f} times "
+                f"its share of the daily budget ({_dollars(share)})."
             )
             visit.tell_user(VELOCITY, f"{note} `handrail costs --by session` shows where it went.")
             visit.tell_model(VELOCITY, f"{note} {catalog()[VELOCITY].safer}")

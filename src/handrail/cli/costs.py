@@ -1,6 +1,8 @@
 """`handrail costs`: what agents have spent."""
 
+import atexit
 import csv
+import gc
 import os
 import re
 import sys
@@ -58,6 +60,9 @@ def command(
         return
     if as_json + as_csv + as_line > 1:
         raise click.UsageError("Choose one of --json, --csv and --line.")
+    gc.disable()  # an import makes many objects and no cycles
+    context.call_on_close(gc.enable)
+    atexit.register(gc.freeze)  # else leaving would search them all once more
     folders, project, budget, problems = _surroundings()
     try:
         zone = zone_named(timezone or budget.timezone)

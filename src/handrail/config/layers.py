@@ -92,7 +92,7 @@ def tighten(base: Values, layer: Values) -> tuple[Values, list[Key]]:
         elif key == ("budget", "dispatch_rules"):  # apart, or a copy of a rule would double its price
             accepted[key] = tuple(msgspec.structs.replace(rule, group=UNTRUSTED_RULES) for rule in value)
         elif isinstance(value, tuple) and key not in base:  # the default list stays
-            accepted[key] = (*value_of(current, key), *value)
+            accepted[key] = tuple(dict.fromkeys((*value_of(current, key), *value)))
         else:
             accepted[key] = value
     merged = overlay(base, accepted)

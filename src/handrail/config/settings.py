@@ -115,6 +115,10 @@ class Budget(Struct, frozen=True):
     prices: dict[str, Price] = field(default_factory=dict)
     fallback_price: Price = Price(5, 25)
 
+    @property
+    def has_limit(self) -> bool:
+        return bool(self.daily_usd or self.project_daily_usd or self.session_usd)
+
 
 class ContextLimits(Struct, frozen=True):
     """A limit of 0 is no limit."""

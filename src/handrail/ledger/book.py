@@ -103,7 +103,7 @@ def open_book(state: Path) -> Iterator[Book]:
             raise StoreError(f"{file} was written by a newer Handrail. Upgrade Handrail, or delete the file.")
         if not version:
             connection.executescript(f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000")
+        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
         yield Book(connection)
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:

@@ -20,12 +20,17 @@ from handrail.ledger.importing import steps
 from handrail.ledger.messages import Nudge, Totals
 from handrail.store import StoreError
 from handrail.transcripts.finding import Transcript, archives, sub_agents_of, transcript_at, transcripts_in
+from handrail.transcripts.lines import Records
 
 IDLE_SECONDS = 120
 _POLL_SECONDS = 1.0  # Claude Code may write a reply after the hook has run
 _SWEEP_SECONDS = 60
+_RECOUNT_SECONDS = 10  # with no new reply, the hour's total still falls
 _NICENESS = 5
 _HOUR = 3600
+_DONE = object()
+
+_NUDGES = Records(Nudge)
 
 _SPENT = "SELECT {}, sum(usd) FROM replies JOIN files ON file = id WHERE time >= ? AND time < ? GROUP BY 1"
 _SPENT_IN_SESSION = "SELECT total(usd) FROM files JOIN replies ON file = id WHERE session = ?"
@@ -41,7 +46,7 @@ class Follower:
         self._unread = b""
         self._sweep: Iterator[None] | None = None
         self._next_sweep = 0.0
-        self._has_answered = False
+        self._counted: tuple[object, Totals] | None = None  # the latest totals, and what they depend on
 
     def run(self) -> None:
         heard = time.monotonic()
@@ -57,8 +62,8 @@ class Follower:
     def _listen(self) -> bool:
         received = os.read(0, 1 << 16)
         *lines, self._unread = (self._unread + received).split(b"\n")
-        for line in lines:
-            nudge = self._latest = msgspec.json.decode(line, type=Nudge)
+        for nudge in filter(None, map(_NUDGES.decode, lines)):
+            self._latest = nudge
             if transcript := transcript_at(nudge.host, nudge.transcript, self._home):
                 self._at_work[transcript] = (nudge.session, time.monotonic())
                 if transcript.archive not in self._archives:
@@ -73,19 +78,21 @@ class Follower:
         for transcript, (session, _) in self._at_work.items():
             # One step only: a long history must not hold up the answer. The next round reads on.
             next(steps(self._book, [transcript, *sub_agents_of(transcript, session)]), None)
-        if not self._has_answered:
+        if not self._counted:
             self._sweep_on()  # the first answer should know what other sessions have spent today
             os.nice(_NICENESS)
-        totals = self._totals(nudge)
-        self._has_answered = True
-        _tell(totals)
+        changes = (self._book.connection.total_changes, self._book.rows("PRAGMA data_version"))
+        basis = (changes, nudge.budget.timezone, set(self._at_work), time.time() // _RECOUNT_SECONDS)
+        if not self._counted or self._counted[0] != basis:
+            self._counted = (basis, self._totals(nudge))
+        _tell(msgspec.structs.replace(self._counted[1], answers=nudge.number, importing=bool(self._sweep)))
 
     def _sweep_on(self) -> None:
         if not self._sweep and time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + _SWEEP_SECONDS
             found = [transcript for archive in self._archives for transcript in transcripts_in(archive)]
             self._sweep = steps(self._book, found)
-        if self._sweep and next(self._sweep, True):
+        if self._sweep and next(self._sweep, _DONE) is _DONE:
             self._sweep = None
 
     def _totals(self, nudge: Nudge) -> Totals:
@@ -96,7 +103,6 @@ class Follower:
         models = book.rows("SELECT DISTINCT model FROM replies WHERE time >= ?", midnight)
         sessions = {session for session, _ in self._at_work.values()}
         return Totals(
-            answers=nudge.number,
             day=day.isoformat(),
             today=sum(usd for _, usd in projects),
             hour_by_host=dict(book.rows(_SPENT.format("host"), now - _HOUR, end)),

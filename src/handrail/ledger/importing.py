@@ -18,6 +18,7 @@ from handrail.transcripts.lines import MAX_LINE_BYTES, batches, open_log
 from handrail.transcripts.usage import Progress, Reply, reader_for
 
 _STEP_BYTES = 8 * 1024 * 1024
+_LONG_STEP_BYTES = 64 * 1024 * 1024  # fewer commits, where nobody waits for a step to end
 _LAST_BYTES = 200  # compared, to tell a file that has grown from one that was written anew
 
 _SAVE_REPLY = """
@@ -44,11 +45,11 @@ class _Piece(msgspec.Struct):
 
 
 def catch_up(book: Book, transcripts: Iterable[Transcript]) -> None:
-    for _ in steps(book, transcripts):
+    for _ in steps(book, transcripts, _LONG_STEP_BYTES):
         pass
 
 
-def steps(book: Book, transcripts: Iterable[Transcript]) -> Iterator[None]:
+def steps(book: Book, transcripts: Iterable[Transcript], step_bytes: int = _STEP_BYTES) -> Iterator[None]:
     """Saves a few megabytes' worth at each step, so that it can be paused or dropped between them."""
     pieces, size = [], 0
     for transcript, status in _changed(book, transcripts):
@@ -56,7 +57,7 @@ def steps(book: Book, transcripts: Iterable[Transcript]) -> Iterator[None]:
             for piece, piece_size in _read(book, transcript, status):
                 pieces.append(piece)
                 size += piece_size
-                if size >= _STEP_BYTES:
+                if size >= step_bytes:
                     _save(book, pieces)
                     pieces, size = [], 0
                     yield

@@ -30,32 +30,38 @@ class Link:
         self._process: subprocess.Popen[bytes] | None = None
         self._changed = threading.Condition()
         self._number = 0
-        self._nudged: dict[str, tuple[int, int, float]] = {}  # by transcript: number, size, time
+        self._nudged: dict[str, tuple[int, int, float]] = {}  # by transcript: nudge when it grew, size, time
         self._no_start_before = self._no_wait_before = 0.0
 
     def nudge(self, event: Event, budget: Budget) -> int:
         """Returns the nudge after whose answer the totals are at most one call behind this session."""
         try:
-            now, size = time.monotonic(), os.stat(event.transcript).st_size
+            size = os.stat(event.transcript).st_size
         except (OSError, ValueError):
-            return 0
-        with self._changed:
-            number, known_size, when = self._nudged.get(event.transcript, (0, -1, 0.0))
-            if size == known_size and now - when < _QUIET_SECONDS:
-                return number
-            if not self._process:
-                number = 0
-                self._start()
-            if not self._process or not self._process.stdin:
+            if not budget.has_limit:
                 return 0
-            nudge = Nudge(self._number + 1, event.host, event.session, event.transcript, budget)
+            size = 0  # other sessions may have reached it
+        now = time.monotonic()
+        with self._changed:
+            grown, known_size, when = self._nudged.get(event.transcript, (0, -1, 0.0))
+            if (size != known_size or now - when >= _QUIET_SECONDS) and self._send(event, budget):
+                if len(self._nudged) > _MAX_SESSIONS:
+                    self._nudged.clear()
+                self._nudged[event.transcript] = (grown if size == known_size else self._number, size, now)
+                grown = grown or self._number
+        is_slow = size >= _LONG_HISTORY_BYTES or self.totals.importing
+        return 0 if is_slow else grown
+
+    def _send(self, event: Event, budget: Budget) -> bool:
+        if not self._process:
+            self._start()
+        pricing = Budget(prices=budget.prices, fallback_price=budget.fallback_price, timezone=budget.timezone)
+        nudge = Nudge(self._number + 1, event.host, event.session, event.transcript, pricing)
+        if self._process and self._process.stdin:
             with suppress(OSError, UnicodeError):  # it has just ended, or is far behind
                 os.write(self._process.stdin.fileno(), msgspec.json.encode(nudge) + b"\n")
                 self._number = nudge.number
-            if len(self._nudged) > _MAX_SESSIONS:
-                self._nudged.clear()
-            self._nudged[event.transcript] = (self._number, size, now)
-            return (number or self._number) if size < _LONG_HISTORY_BYTES else 0
+        return self._number == nudge.number
 
     def wait(self, number: int | None = None) -> None:
         """For the answer to a nudge, by default the latest."""

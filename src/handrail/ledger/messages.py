@@ -25,4 +25,5 @@ class Totals(Struct, frozen=True):
     windows: dict[str, int] = field(default_factory=dict)  # by model; 0 where it is not known
     guessed_models: int = 0  # of those in use today
     time: float = 0.0
+    importing: bool = False  # a long history is being read, so answers are slow
     trouble: str = ""

@@ -49,7 +49,7 @@ def transcripts_in(archive: Archive) -> Iterator[Transcript]:
 
 def transcript_at(host: str, path: str, home: Path) -> Transcript | None:
     """For the path in a hook's payload, which also shows where a moved archive is."""
-    if host not in _PLACES:
+    if host not in _PLACES or not os.path.isabs(path) or "\0" in path:
         return None
     path = os.path.realpath(path)
     shelves = (folder for folder in Path(path).parents if folder.name in _SHELVES[host])

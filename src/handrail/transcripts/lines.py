@@ -26,17 +26,15 @@ def open_log(path: str) -> BinaryIO:
 
 def batches(log: BinaryIO, size: int = 1024 * 1024) -> Iterator[tuple[list[bytes], int, bytes]]:
     """Whole lines, the offset after them, and an unfinished last line. Only the byte \\n ends a line."""
-    while block := log.read(size):
-        lines = block.split(b"\n")
-        rest = lines.pop()
-        if rest:
-            rest += (more := log.readline(MAX_LINE_BYTES))
-            if more.endswith(b"\n") or len(more) == MAX_LINE_BYTES:
-                lines.append(rest)
-                rest = b""
-        yield lines, log.tell() - len(rest), rest
-        if rest:
-            return
+    lines: list[bytes] = []
+    start = offset = log.tell()
+    while (line := log.readline(MAX_LINE_BYTES)).endswith(b"\n") or len(line) == MAX_LINE_BYTES:
+        lines.append(line)
+        offset += len(line)
+        if offset - start >= size:
+            yield lines, offset, b""
+            lines, start = [], offset
+    yield lines, offset, line
 
 
 class Records(Generic[T]):
