@@ -82,7 +82,5 @@ def _say_how_to_wrap() -> None:
         "command": sys.executable,
         "args": ["-Pm", "handrail", "proxy", "--", "npx", "-y", "some-server"],
     }
-    say(
-        "To guard another MCP server, put `handrail proxy --` in front of its command in the client's settings:"
-    )
+    say("To guard another MCP server, put `handrail proxy --` before its command in the client's settings:")
     say(f"  {json.dumps(wrapped)}")

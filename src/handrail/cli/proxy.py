@@ -13,7 +13,7 @@ from handrail.folders import Folders
 from handrail.printable import printable
 
 _STARTER = re.compile(
-    r"-.*|.*=.*|(?:python|node|npx|uvx?|pipx|bunx?|deno|pnpm|docker|podman|env|run|dlx)[\d.]*"
+    r"-.*|.*=.*|[A-Z_]+|(?:python|node|npx|uvx?|pipx|bunx?|deno|pnpm|docker|podman|env|run|dlx)[\d.]*"
 )
 
 

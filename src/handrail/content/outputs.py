@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from handrail.content import injections, masking, tokenizing
 from handrail.content.placeholders import merged
+from handrail.content.receipts import without_sealed
 from handrail.content.visit import Visit
 from handrail.effects.model import Read, Run
 from handrail.events import EditCall, OtherCall, PatchCall, ReadCall, WriteCall
@@ -31,9 +32,10 @@ def treat(visit: Visit, scanner: Scanner, memory: masking.Memory) -> None:
     if not isinstance(call, WriteCall | EditCall | PatchCall):  # these echo the agent's own words
         instructs = files and all(channel_of(file) is Channel.INSTRUCTION_FILE for file in files)
         channel = Channel.INSTRUCTION_FILE if instructs or event.output_instructs else Channel.TOOL_OUTPUT
-        spans += injections.respond(
-            text, scanner.injections(text, channel, visit.settings, visit.deadline), visit
+        hits = scanner.injections(
+            without_sealed(text, visit.keyring), channel, visit.settings, visit.deadline
         )
+        spans += injections.respond(text, hits, visit)
     server = call.server if isinstance(call, OtherCall) else ""
     if server:
         tokenizing.note_response(text, server, visit)

@@ -1,9 +1,12 @@
 """Lets a proxy know that the hook has judged an MCP call already.
 
 Judging it again would tokenize what the user typed, refuse the hook's own tokens, and repeat its questions.
+The other way round, a seal lets the hook know the proxy's notes, which would read like planted ones.
 """
 
 import json
+import re
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -14,6 +17,8 @@ from handrail.printable import printable
 from handrail.store import ForgivingStore, Shelf
 
 _MAX_EQUAL_CALLS = 20
+_MAX_SEALS = 20
+_SEAL = re.compile(r" \(ref (\d{1,4})-([0-9a-f]{10})\)")  # the note's length, and its keyed hash
 
 
 class Agent(Struct, frozen=True):
@@ -50,3 +55,16 @@ class Receipts:
         return self._keyring.digest(
             json.dumps([list(filter(str.isalnum, tool)), arguments or {}], sort_keys=True)
         )
+
+
+def sealed(note: str, keyring: Keyring) -> str:
+    return f"{note} (ref {len(note)}-{keyring.digest(f'note {note}')})"
+
+
+def without_sealed(text: str, keyring: Keyring) -> str:
+    """With spaces in place of Handrail's own notes, so that every position stays where it was."""
+    for seal in list(islice(_SEAL.finditer(text), _MAX_SEALS)):
+        start = max(0, seal.start() - int(seal[1]))
+        if sealed(text[start : seal.start()], keyring) == text[start : seal.end()]:
+            text = text[:start] + " " * (seal.end() - start) + text[seal.end() :]
+    return text

@@ -27,7 +27,7 @@ from handrail.installation.servers import NAME, Listing, entry_for, is_own_entry
 def write_server_launcher(folders: Folders) -> None:
     """Entries name this script, so they stay right when Handrail moves to another Python."""
     command = [sys.executable, "-I", *client.python_arguments("mcp.server", "serve"), str(folders.home)]
-    script = f"#!/bin/sh\n# Starts Handrail's MCP server. Written by `handrail install`.\nexec {shlex.join(command)}\n"
+    script = f"#!/bin/sh\n# Written by `handrail install`.\nexec {shlex.join(command)}\n"
     write_atomically(launcher_of(folders), os.fsencode(script), 0o700)
 
 

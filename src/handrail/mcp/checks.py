@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from handrail.content.placeholders import Keyring
-from handrail.content.receipts import Receipts
+from handrail.content.receipts import Receipts, sealed
 from handrail.engine import UNFINISHED, Engine
 from handrail.events import Event, Moment, OtherCall
 from handrail.folders import Folders
@@ -42,7 +42,8 @@ class Checks:
     ) -> None:
         self.store = ForgivingStore(Store(folders.state))
         self._engine = Engine(folders)
-        self._receipts = Receipts(self.store, Keyring(folders.state))
+        self._keyring = Keyring(folders.state)
+        self._receipts = Receipts(self.store, self._keyring)
         self._server = server
         self._tell = tell
         self._idleness = ""
@@ -91,6 +92,9 @@ class Checks:
                 raise UncheckedError(finding.detail)
         rules = (rule for rule in assessment.treatment.noted_rules if rule.startswith("injection/"))
         return next(rules, ""), verdict.output
+
+    def seal(self, note: str) -> str:
+        return sealed(note, self._keyring)
 
     def enforces(self, rule: str) -> bool:
         assessment = self._engine.explain(self._event)[1]

@@ -19,7 +19,6 @@ from handrail.verdicts import Finding
 
 T = TypeVar("T")
 
-_CALL = "tools/call"
 _MAX_AWAITED = 10_000  # a cancelled request is never answered
 _ENVELOPE = ("jsonrpc", "id", "method")
 # These carry nothing from the model or the user's files.
@@ -86,8 +85,8 @@ class Conversation:
                 reason = str(error) if isinstance(error, RefusedError) else _unchecked(cause_of(error))
                 self._tell(reason)
                 if "id" in message:
-                    refuse = wire.tool_failure if message.get("method") == _CALL else wire.failure
-                    (back if wire.is_request(message) else onward).append(refuse(message["id"], reason))
+                    refusal = wire.refusal(message["id"], message.get("method"), self._checks.seal(reason))
+                    (back if wire.is_request(message) else onward).append(refusal)
         if line.is_plain and onward == line.messages:
             return Routed(raw, b"")
         return Routed(wire.encode(onward, line.is_batch), wire.encode(back, line.is_batch))
@@ -117,7 +116,7 @@ class Conversation:
     def _request(self, method: str, params: Any) -> tuple[Passage, Message]:
         if not isinstance(params, dict):
             raise UncheckedError("its parameters are not an object")
-        if method in (_CALL, "prompts/get"):
+        if method in (wire.CALL, "prompts/get"):
             passage = self._named_call(method, params)
             changed = {"arguments": passage.arguments} if params.get("arguments") else {}
         else:
@@ -132,7 +131,7 @@ class Conversation:
         name, arguments = params.get("name"), params.get("arguments") or {}
         if not isinstance(name, str) or not isinstance(arguments, dict):
             raise UncheckedError("its name is missing, or its arguments are not an object")
-        if method != _CALL:
+        if method != wire.CALL:
             return self._checks.call("get_prompt", arguments)
         self._tools.admit(name)
         is_repeat = "inputResponses" in params or "requestState" in params
@@ -140,7 +139,7 @@ class Conversation:
         return passage or self._checks.call(name, arguments)
 
     def _answer(self, answer: Any) -> Any:
-        """To a server's own request. What a model wrote is checked; what the user typed into a form is not."""
+        """To a server's own request. What a model wrote is checked; what the user typed is not."""
         if not isinstance(answer, dict) or "role" not in answer or "content" not in answer:
             return answer
         return answer | {
@@ -163,7 +162,7 @@ class Conversation:
                 raise
             reason = str(error) if isinstance(error, RefusedError) else _withheld(cause_of(error))
         self._tell(reason)
-        return (wire.tool_failure if awaited.method == _CALL else wire.failure)(message.get("id"), reason)
+        return wire.refusal(message.get("id"), awaited.method, self._checks.seal(reason))
 
     def _body(self, body: Any, awaited: _Awaited) -> Any:
         # Known by its shape, since a server can spell an id in a way that only its client recognises.
@@ -195,7 +194,7 @@ class Conversation:
             notes.append(verdict.model_note)
         if not (note := "\n".join(filter(None, notes))):
             return body
-        if noted := with_note(body, note):
+        if noted := with_note(body, self._checks.seal(note)):
             return noted
         self._tell(note)
         return body

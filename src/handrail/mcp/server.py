@@ -22,12 +22,13 @@ from handrail.mcp.pins import waiting
 from handrail.policy.records import TOKENS
 from handrail.policy.taints import tainted_sessions
 from handrail.projects import project_root
-from handrail.scan.hits import Channel, Sensitive
+from handrail.scan.hits import Channel
 from handrail.scan.personal import find_personal_data
 from handrail.scan.secrets import find_secrets
 from handrail.scanning import Scanner
 from handrail.scanning.files import Document, FileFinding
 from handrail.scanning.harmless import marked
+from handrail.scanning.own_secrets import with_own_patterns
 from handrail.store import ForgivingStore, Store, StoreError
 
 Report = dict[str, Any]
@@ -56,7 +57,7 @@ class OwnTools:
         deadline, settings, document = _deadline_for(text), self._settings(os.getcwd()), Document("", text)
         channel = Channel.INSTRUCTION_FILE if is_instruction_file else Channel.TOOL_OUTPUT
         hits = self._scanner.injections(text, channel, settings, deadline)
-        findings = [*document.injections(hits, settings), *document.secrets(deadline)]
+        findings = [*document.injections(hits, settings), *document.secrets(deadline, settings)]
         personal = Counter(span.kind for span in find_personal_data(text, deadline))
         return _listed(findings) | {"personal_data": dict(personal)}
 
@@ -75,9 +76,10 @@ class OwnTools:
         deadline = _deadline_for(text)
         # Tokens that are there already stay as they are.
         blanked = PLACEHOLDER.sub(lambda token: " " * len(token[0]), text)
-        spans: list[Sensitive] = merged(
-            [*find_secrets(blanked, deadline), *find_personal_data(blanked, deadline)]
+        secrets = with_own_patterns(
+            blanked, find_secrets(blanked, deadline), self._settings(os.getcwd()).secrets
         )
+        spans = merged([*secrets, *find_personal_data(blanked, deadline)])
         values = (text[span.start : span.end] for span in spans if span.kind in PERSONAL_KINDS)
         if kept := {self._keyring.id_of(value): value for value in values}:
             self._store.put_many(TOKENS, kept)  # for `handrail reveal`

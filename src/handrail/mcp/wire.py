@@ -12,6 +12,7 @@ from handrail.limits import MAX_PAYLOAD_BYTES, UncheckedError
 
 Message = dict[str, Any]
 
+CALL = "tools/call"
 PARSE_ERROR = -32700
 REFUSED = -32000  # the first of the codes that JSON-RPC leaves to servers
 
@@ -98,7 +99,9 @@ def failure(request_id: Any, reason: str, code: int = REFUSED) -> Message:
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": reason}}
 
 
-def tool_failure(request_id: Any, reason: str) -> Message:
-    """Clients show this to the model, which many do not do with a protocol error."""
+def refusal(request_id: Any, method: str | None, reason: str) -> Message:
+    """Clients show a tool's error to the model, which many do not do with a protocol error."""
+    if method != CALL:
+        return failure(request_id, reason)
     result = {"content": [{"type": "text", "text": reason}], "isError": True, "resultType": "complete"}
     return {"jsonrpc": "2.0", "id": request_id, "result": result}

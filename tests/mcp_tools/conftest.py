@@ -1,0 +1,3 @@
+from installation.account import account_fixture
+
+__all__ = ["account_fixture"]
