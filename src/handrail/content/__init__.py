@@ -13,8 +13,8 @@ from handrail.effects.model import Effect
 from handrail.events import Event, Moment, OtherCall
 from handrail.folders import Folders
 from handrail.guards.context import Context
+from handrail.guards.known import keys_in
 from handrail.scan.hits import Hit
-from handrail.scan.secrets import find_secrets
 from handrail.scanning import Scanner, channel_of
 from handrail.store import ForgivingStore
 
@@ -78,8 +78,6 @@ class ContentGuards:
     def _on_prompt(self, visit: Visit) -> None:
         prompt = visit.event.prompt
         vocabulary.learn(prompt, vocabulary.USER, visit)
-        kinds = [
-            span.kind for span in find_secrets(prompt, visit.deadline) if span.by_format and span.service
-        ]
+        kinds = [key.kind for key in keys_in(prompt, visit.deadline)]
         if kinds and visit.is_on(masking.RULE):
             masking.report_exposure(tally(kinds), "this prompt, which is never changed", visit)

@@ -11,6 +11,7 @@ from handrail.content import vocabulary
 from handrail.content.placeholders import PERSONAL_KINDS, PLACEHOLDER, merged
 from handrail.content.visit import Visit, tally
 from handrail.events import OtherCall
+from handrail.guards.known import keys_in
 from handrail.policy.records import TOKENS
 from handrail.rules.secrets import name_words
 from handrail.rules.tables import tool_words
@@ -103,7 +104,7 @@ class Tokenizer:
         return _Field.VERBATIM if in_a_file else _Field.PROSE
 
     def _check_verbatim(self, value: str, key: str) -> None:
-        if any(span.service for span in self._secrets(value)):
+        if keys_in(value, self._visit.deadline):
             self._visit.meet("network/send-private", "a key in a field that cannot be rewritten")
         kinds = (span.kind for span in self._personal(value, key, names=False))
         if grave := [kind for kind in kinds if kind in _GRAVE_KINDS]:

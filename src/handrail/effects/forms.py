@@ -21,17 +21,20 @@ from handrail.rules.programs import programs
 
 _NAMES_A_THING = re.compile("name|tag|label|query|filter|search|message|description|title|key|id$")
 _SWITCHED_OFF = ("false", "none", "no", "0")
-_REHEARSALS = ("--help", "-help", "--version", "--dry-run", "--dryrun", "-dry-run", "--what-if", "--pretend")
-_REHEARSALS += (
-    "--dry_run",
-    "--noop",
-    "--simulate",
-    "--preview",
-    "--dump-sql",
-    "--summary",
-    "--no-act",
-    "--check",
-)
+_REHEARSALS = {
+    *(
+        "--help",
+        "-help",
+        "--version",
+        "--dry-run",
+        "--dryrun",
+        "-dry-run",
+        "--dry_run",
+        "--what-if",
+        "--pretend",
+    ),
+    *("--noop", "--simulate", "--preview", "--dump-sql", "--summary", "--no-act", "--check"),
+}
 
 
 class Forms:

@@ -27,7 +27,7 @@ def apply_patch(machine: Machine, patch: str) -> None:
 
 
 def sections(patch: str) -> list[tuple[str, str]]:
-    """A patch in Codex's format, cut into pieces. Each comes with the file whose lines it edits in place, if any."""
+    """A patch in Codex's format, in pieces. Each comes with the file that it edits in place, if any."""
     starts = list(_CODEX_HEADER.finditer(patch))
     pieces, position = [], 0
     for header, end in zip(starts, [*(start.start() for start in starts[1:]), len(patch)], strict=False):

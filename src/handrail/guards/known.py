@@ -15,12 +15,15 @@ from msgspec import Struct
 from handrail.disk import read_text
 from handrail.guards.context import Context
 from handrail.guards.exposure import SETTING, credential_in, service_named_in
+from handrail.limits import Deadline
 from handrail.rules.secrets import is_secret_name
 from handrail.scan.hits import Sensitive
 from handrail.scan.secrets import find_secrets, is_unmistakable
 from handrail.stamps import Stamp, stamp
 
 _SHORTEST = 8
+# Developers pass these around, and keep them in tests and scaffolds.
+_EVERYDAY_KINDS = ("JWT", "JWE", "PASETO", "STRIPE_TEST_KEY", "DJANGO_SECRET_KEY")
 
 
 class Known(Struct, frozen=True):
@@ -40,6 +43,13 @@ def known_secrets(context: Context) -> list[Known]:
             if credential_in(file, context):
                 known += _in_file(file, stamp(file) or os.urandom(8))
     return known
+
+
+def keys_in(text: str, deadline: Deadline) -> list[Sensitive]:
+    """The secrets whose format alone shows that they matter. `password = "hunter2"` in a test does not."""
+    return [
+        span for span in find_secrets(text, deadline) if span.by_format and span.kind not in _EVERYDAY_KINDS
+    ]
 
 
 def occurrences(text: str, secrets: Sequence[Known]) -> Iterator[tuple[Sensitive, Known]]:

@@ -12,10 +12,9 @@ from handrail.effects.values import Origin, Source, Value, is_known
 from handrail.events import OtherCall
 from handrail.guards.context import Context, Met
 from handrail.guards.exposure import NOBODY, Kind, Secret, secrets_in, service_named_in
-from handrail.guards.known import known_secrets, occurrences
+from handrail.guards.known import keys_in, known_secrets, occurrences
 from handrail.rules.secrets import name_words, secrets
 from handrail.rules.tables import hosts
-from handrail.scan.secrets import find_secrets
 
 _USER_INFO = re.compile(r"\w+://[^/?#]*@")
 _SHORTEST_SECRET = 12
@@ -66,11 +65,8 @@ def _secrets_of(value: Value, channel: Channel, context: Context) -> Iterator[Se
         for _, known in occurrences(text, known_secrets(context)):
             yield Secret(Kind.TOKEN, spelled_out, known.service, known.name)
         if not (is_tokenized and text is texts[0]):
-            spans = find_secrets(text, context.deadline)
             yield from (
-                Secret(Kind.TOKEN, spelled_out, span.service)
-                for span in spans
-                if span.by_format and span.service
+                Secret(Kind.TOKEN, spelled_out, key.service) for key in keys_in(text, context.deadline)
             )
 
 

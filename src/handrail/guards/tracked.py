@@ -10,11 +10,10 @@ from handrail.effects.paths import is_glob, is_on_disk
 from handrail.effects.values import is_known
 from handrail.guards.context import Context, Met
 from handrail.guards.exposure import Kind, credential_in, secrets_in
-from handrail.guards.known import known_secrets, occurrences
+from handrail.guards.known import keys_in, known_secrets, occurrences
 from handrail.guards.places import Zone, resolved
 from handrail.projects import working_tree
 from handrail.rules.paths import credential_at
-from handrail.scan.secrets import find_secrets
 
 _ADDED_LINE = re.compile(r"(?m)^\+(?!\+\+ )(.*)")
 _NEW_FILE = re.compile(r"(?m)^--- /dev/null\n\+\+\+ b/(.*?)\t?$")
@@ -23,10 +22,9 @@ _MAX_NEW_FILES = 500
 
 
 def unmistakable_secrets(text: str, context: Context) -> set[str]:
-    """Not those known only by their place: `password = "hunter2"` in a test is no reason to ask."""
     if len(text) < _SHORTEST_SECRET:
         return set()
-    spans = [span for span in find_secrets(text, context.deadline) if span.by_format and span.service]
+    spans = keys_in(text, context.deadline)
     spans += [span for span, _ in occurrences(text, known_secrets(context))]
     return {text[span.start : span.end] for span in spans}
 

@@ -86,10 +86,10 @@ def fd(call: Invocation) -> Value:
         found = call.runner.run_command([Value("fd"), *call.words[:start]])
         return _run_for_each(call, call.words[start + 1 :], found, "{}")
     pattern = "".join(word.text for word in call.role("pattern"))
-    start, end = "*" * (not pattern.startswith("^")), "*" * (not pattern.endswith("$"))
-    end += "".join("." + extension.text for extension in call.role("extension")[:1])
+    head, tail = "*" * (not pattern.startswith("^")), "*" * (not pattern.endswith("$"))
+    tail += "".join("." + extension.text for extension in call.role("extension")[:1])
     choices = re.sub(r"[\\^$()]", "", "" if pattern == "." else pattern.replace(".*", "*")).split("|")
-    names = [re.sub(r"\*+", "*", start + choice + end) for choice in choices]
+    names = [re.sub(r"\*+", "*", head + choice + tail) for choice in choices]
     return Value(
         "\n".join(f"{root.text}/**/{name}" for root in call.role("root") or [Value(".")] for name in names)
     )

@@ -137,6 +137,12 @@ def _other_effects(call: Invocation, subcommand: str, arguments: Arguments) -> V
             apply_patch(
                 machine, machine.load(join(map(call.read, operands)) if operands else call.stdin).text
             )
+    return _output(call, subcommand, arguments)
+
+
+def _output(call: Invocation, subcommand: str, arguments: Arguments) -> Value:
+    machine, operands, texts = call.machine, arguments.operands, arguments.texts
+    match subcommand, texts:
         case "rev-parse", [] if arguments.has("--show-toplevel") and paths.is_on_disk(machine.locate(".")):
             return Value(working_tree(machine.scope.cwd) or UNKNOWN)
         case (("show" | "cat-file"), _):
