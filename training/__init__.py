@@ -1,0 +1,1 @@
+"""Code that builds the bundled models. It is not installed."""

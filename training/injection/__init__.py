@@ -1,0 +1,1 @@
+"""Builds the weights of the bundled classifier: `python -m training.injection --help`."""
