@@ -75,6 +75,14 @@ def test_each_limit_counts_only_its_own_spending(agent):
     assert "budget/session" not in reason
 
 
+def test_a_long_history_is_read_in_the_background_and_then_counts(agent):
+    agent.world.configure("budget.daily_usd = 1")
+    old = append(agent.log.with_name("old.jsonl"), *[{"type": "user", "text": "x" * 1_000_000}] * 20)
+    agent.spend(2, old, session="old")
+    assert agent.objection("Bash", command="ls") == ""
+    wait_until(lambda: "budget/daily" in agent.objection("Bash", command="ls"))
+
+
 def test_velocity_needs_a_key_and_warns_once_per_doubling_and_blocks_nothing(agent):
     def warnings():
         return sum("[budget/velocity]" in agent.catch_up().get("systemMessage", "") for _ in range(3))

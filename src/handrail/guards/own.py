@@ -18,6 +18,7 @@ from handrail.ledger.entries import ledger_files
 
 _FOR_AGENTS = {"check", "scan", "diff", "audit", "status", "doctor", "rules", "costs", "log"}
 _PROJECT_CONFIG = ".handrail.toml"
+_LIMIT_FILES = (GUARDRAILS_FILE, LEDGER_FILE, "patterns.toml", "models.toml")
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 _HOOK_FILES = (
     *(".claude/settings.json", ".claude/settings.local.json", ".gemini/settings.json"),
@@ -57,9 +58,7 @@ def _inherited_config(context: Context) -> list[str]:
 
 def _holds_limits(path: str, real: str, context: Context, *, appends: bool) -> bool:
     names = {path.lower(), real.lower()}
-    if context.settings.budget.ledgers or any(
-        name.endswith((GUARDRAILS_FILE, LEDGER_FILE, ".toml")) for name in names
-    ):
+    if context.settings.budget.ledgers or any(name.endswith(_LIMIT_FILES) for name in names):
         files = [*_inherited_config(context), *(() if appends else _ledgers(context))]
         return any(name.lower() in names for file in files for name in (file, resolved(file)))
     return False

@@ -16,7 +16,7 @@ import msgspec
 from handrail.days import day_of, start_of, zone_named
 from handrail.folders import Folders
 from handrail.ledger.book import Book, open_book
-from handrail.ledger.importing import steps
+from handrail.ledger.importing import is_far_behind, steps
 from handrail.ledger.messages import Nudge, Totals
 from handrail.store import StoreError
 from handrail.transcripts.finding import Transcript, archives, sub_agents_of, transcript_at, transcripts_in
@@ -74,24 +74,32 @@ class Follower:
     def _follow(self, nudge: Nudge) -> None:
         oldest = time.monotonic() - IDLE_SECONDS
         self._at_work = {transcript: work for transcript, work in self._at_work.items() if work[1] > oldest}
+        is_first = not self._counted
+        if is_first and is_far_behind(self._book, self._all_transcripts()):
+            self._tell_totals(nudge, importing=True)  # at once, so that nobody waits
         self._book.use_prices(nudge.budget)
         for transcript, (session, _) in self._at_work.items():
             # One step only: a long history must not hold up the answer. The next round reads on.
             next(steps(self._book, [transcript, *sub_agents_of(transcript, session)]), None)
-        if not self._counted:
+        if is_first:
             self._sweep_on()  # the first answer should know what other sessions have spent today
             os.nice(_NICENESS)
+        self._tell_totals(nudge, importing=bool(self._sweep))
+
+    def _tell_totals(self, nudge: Nudge, *, importing: bool) -> None:
         changes = (self._book.connection.total_changes, self._book.rows("PRAGMA data_version"))
         basis = (changes, nudge.budget.timezone, set(self._at_work), time.time() // _RECOUNT_SECONDS)
         if not self._counted or self._counted[0] != basis:
             self._counted = (basis, self._totals(nudge))
-        _tell(msgspec.structs.replace(self._counted[1], answers=nudge.number, importing=bool(self._sweep)))
+        _tell(msgspec.structs.replace(self._counted[1], answers=nudge.number, importing=importing))
+
+    def _all_transcripts(self) -> Iterator[Transcript]:
+        return (transcript for archive in list(self._archives) for transcript in transcripts_in(archive))
 
     def _sweep_on(self) -> None:
         if not self._sweep and time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + _SWEEP_SECONDS
-            found = [transcript for archive in self._archives for transcript in transcripts_in(archive)]
-            self._sweep = steps(self._book, found)
+            self._sweep = steps(self._book, self._all_transcripts())
         if self._sweep and next(self._sweep, _DONE) is _DONE:
             self._sweep = None
 

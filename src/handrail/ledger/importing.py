@@ -65,6 +65,18 @@ def steps(book: Book, transcripts: Iterable[Transcript], step_bytes: int = _STEP
         _save(book, pieces)
 
 
+def is_far_behind(book: Book, transcripts: Iterable[Transcript]) -> bool:
+    """Whether the files that were never read are more than one step. It looks no further than it must."""
+    size = 0
+    for transcript in transcripts:
+        if not book.rows("SELECT 1 FROM files WHERE path = ?", os.fsencode(transcript.path)):
+            with suppress(OSError):
+                size += os.stat(transcript.path).st_size
+            if size > _STEP_BYTES:
+                return True
+    return False
+
+
 def _stamp(status: os.stat_result) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
 
