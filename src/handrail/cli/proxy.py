@@ -1,8 +1,6 @@
 """`handrail proxy`: the same checks in front of any stdio MCP server."""
 
 import difflib
-import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,10 +9,6 @@ import click
 from handrail.cli._shared import say
 from handrail.folders import Folders
 from handrail.printable import printable
-
-_STARTER = re.compile(
-    r"-.*|.*=.*|[A-Z_]+|(?:python|node|npx|uvx?|pipx|bunx?|deno|pnpm|docker|podman|env|run|dlx)[\d.]*"
-)
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -47,7 +41,7 @@ def command(
         _accept(accept) if accept else _review()
         return
     from handrail.mcp import relay
-    from handrail.mcp.tools import Server
+    from handrail.mcp.wrapped import Server, name_of
 
     server = Server(printable(name or name_of(words)), words, _globs(allow), _globs(deny))
     try:
@@ -55,13 +49,6 @@ def command(
     except OSError as error:
         click.echo(printable(f"Error: {words[0]} cannot be started: {error.strerror}."), err=True)
         raise SystemExit(127 if isinstance(error, FileNotFoundError) else 126) from None
-
-
-def name_of(words: Sequence[str]) -> str:
-    """`server-postgres` for `npx -y @scope/server-postgres@2`."""
-    names = [os.path.basename(word) for word in words if not _STARTER.fullmatch(word)]
-    name = next((name for name in names if not _STARTER.fullmatch(name)), os.path.basename(words[0]))
-    return re.split(r"(?<=.)[@:.]", name)[0] or "server"
 
 
 def _globs(options: Sequence[str]) -> list[str]:

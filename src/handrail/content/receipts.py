@@ -28,6 +28,7 @@ class Agent(Struct, frozen=True):
 
 # By a keyed hash of the call. It lasts long enough for the user to answer the agent's own prompt.
 _RECEIPTS = Shelf("receipts", list[Agent], limit=200, lifetime=900)
+_WANTED = Shelf("receipts-wanted", bool, limit=1)  # until a proxy has run, the hook saves itself the write
 
 
 class Receipts:
@@ -35,9 +36,18 @@ class Receipts:
         self._store = store
         self._keyring = keyring
 
+    def ask_for(self) -> None:
+        if not self._store.get(_WANTED, ""):
+            self._store.put(_WANTED, "", True)
+
     def leave(self, event: Event, rewritten: Any) -> None:
         call = event.call
-        if isinstance(call, OtherCall) and call.server and not event.is_proxied:
+        if (
+            isinstance(call, OtherCall)
+            and call.server
+            and not event.is_proxied
+            and self._store.get(_WANTED, "")
+        ):
             agent = Agent(event.host, printable(event.session or event.cwd))
             key = self._key(call.tool, call.arguments if rewritten is None else rewritten)
             self._store.update(_RECEIPTS, key, lambda old: [*(old or ()), agent][-_MAX_EQUAL_CALLS:])

@@ -13,6 +13,7 @@ from handrail.engine import UNFINISHED, Engine
 from handrail.events import Event, Moment, OtherCall
 from handrail.folders import Folders
 from handrail.limits import UncheckedError
+from handrail.mcp.wrapped import Server
 from handrail.policy import messages
 from handrail.store import ForgivingStore, Store
 from handrail.verdicts import Decision, Finding, Verdict
@@ -38,13 +39,14 @@ class Passage(Struct, frozen=True):
 
 class Checks:
     def __init__(
-        self, folders: Folders, server: str, environment: Mapping[str, str], tell: Callable[[str], None]
+        self, folders: Folders, server: Server, environment: Mapping[str, str], tell: Callable[[str], None]
     ) -> None:
         self.store = ForgivingStore(Store(folders.state))
         self._engine = Engine(folders)
         self._keyring = Keyring(folders.state)
         self._receipts = Receipts(self.store, self._keyring)
-        self._server = server
+        self._receipts.ask_for()
+        self._server = server.name
         self._tell = tell
         self._idleness = ""
         self._event = Event(
@@ -53,6 +55,7 @@ class Checks:
             environment=environment,
             host=HOST,
             session=f"client-{os.getppid()}",  # so that what one server plants cannot steer another
+            granted_folders=server.folders(),
             can_ask=False,
             is_proxied=True,
         )

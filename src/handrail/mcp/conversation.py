@@ -12,8 +12,9 @@ from handrail.limits import UncheckedError
 from handrail.mcp import wire
 from handrail.mcp.checks import Checks, Passage, RefusedError
 from handrail.mcp.contents import Contents, with_note
-from handrail.mcp.tools import Server, Tools
+from handrail.mcp.tools import Tools
 from handrail.mcp.wire import Message
+from handrail.mcp.wrapped import Server
 from handrail.policy import messages
 from handrail.verdicts import Finding
 

@@ -13,8 +13,8 @@ from typing import IO, NoReturn
 from handrail.folders import Folders
 from handrail.mcp.checks import Checks
 from handrail.mcp.conversation import Conversation, Routed
-from handrail.mcp.tools import Server
 from handrail.mcp.wire import read_lines
+from handrail.mcp.wrapped import Server
 
 _PASSED_ON = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 _STACK_BYTES = 32 * 1024 * 1024  # the engine recurses deeply, and macOS gives a thread 512 KB
@@ -85,7 +85,7 @@ def tell(note: str) -> None:
 
 def run(server: Server, folders: Folders) -> NoReturn:
     """Ends as the server does. Raises OSError if it cannot be started."""
-    checks = Checks(folders, server.name, dict(os.environ), tell)
+    checks = Checks(folders, server, dict(os.environ), tell)
     conversation = Conversation(server, checks, tell)
     process = subprocess.Popen(server.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert process.stdin is not None

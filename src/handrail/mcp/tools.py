@@ -1,17 +1,16 @@
 """Which of a server's tools a client gets to see and call."""
 
 import json
-from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Callable
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from handrail.mcp.checks import Checks, RefusedError
 from handrail.mcp.contents import Contents
 from handrail.mcp.pins import LISTED, PINS, Held, Pin, digest_of, held_id
 from handrail.mcp.wire import Message
+from handrail.mcp.wrapped import Server
 from handrail.printable import printable
 from handrail.rules.catalog import catalog
 
@@ -21,21 +20,6 @@ CHANGED = "proxy/changed-tool"
 NEW = "proxy/new-tool"
 
 _UNPINNED = ("_meta", "icons")  # they are for the client, and may differ from run to run
-
-
-class Server(Struct, frozen=True):
-    """The server behind the proxy, as the user has given it."""
-
-    name: str
-    command: Sequence[str]
-    allow: Sequence[str] = ()
-    deny: Sequence[str] = ()
-
-    def permits(self, tool: str) -> bool:
-        """Some servers take a name in any case, or with spaces around it."""
-        if any(fnmatchcase(tool.strip().casefold(), glob.casefold()) for glob in self.deny):
-            return False
-        return not self.allow or any(fnmatchcase(tool, glob) for glob in self.allow)
 
 
 class Tools:
