@@ -80,6 +80,7 @@ class Event(Struct, frozen=True, kw_only=True):
     call: ToolCall | None = None
     arguments: Any = None  # the tool's input as the host gave it
     output: tuple[str, ...] = ()  # the texts in the tool's result that the model would see
+    output_labels: Mapping[str, str] = {}  # for those that are the value of a field: its name
     output_can_be_replaced: bool = True
     output_instructs: bool = False  # it is meant to instruct the model, as a tool's description is
     is_proxied: bool = False  # it comes from the MCP proxy, not from a hook

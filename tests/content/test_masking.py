@@ -144,3 +144,66 @@ def test_a_new_secret_in_a_tracked_file_or_a_commit_asks(agent):
     world.git("commit", "-m", "The user's own choice")
     world.write("src/config.py", SETTINGS + "debug: true\n")
     assert world.rules("git commit -am work") == set()
+
+
+@pytest.mark.parametrize(
+    "miscopy",
+    [
+        lambda text: text.strip("[]"),
+        lambda text: text.replace("[", "\\[").replace("]", "\\]"),
+        lambda text: text[:-4] + "]",
+        lambda text: text.lower(),
+        lambda text: text.replace(":", "%3A"),
+        lambda text: text.rpartition(":")[0] + "]",
+    ],
+)
+def test_a_miscopied_placeholder_cannot_replace_the_value(agent, miscopy):
+    agent.world.write("settings.yaml", SETTINGS)
+    shown = re.sub(PLACEHOLDER, lambda match: miscopy(match[0]), agent.reads("settings.yaml"))
+    assert "secrets/placeholder" in agent.objection("Write", file_path="settings.yaml", content=shown)
+
+
+def test_an_edit_that_would_fail_gets_no_value_to_echo(agent):
+    agent.world.write("settings.yaml", SETTINGS)
+    line = agent.reads("settings.yaml").splitlines()[1]
+    patch = f"*** Begin Patch\n*** Update File: settings.yaml\n@@\n {line}\n-port: 1\n+port: 2\n*** End Patch"
+    assert "secrets/placeholder" in agent.objection("apply_patch", command=patch)
+    edit = {"file_path": "settings.yaml", "old_string": f"{line}\nport: 1", "new_string": line}
+    assert "secrets/placeholder" in agent.objection("Edit", **edit)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_value_takes_the_line_ends_of_the_text_around_it(agent, line_end):
+    text = f"start\n{private_key()}\nend\n"
+    (agent.world.project / "key.txt").write_bytes(text.replace("\n", "\r\n").encode())
+    shown = agent.sees(text.replace("\n", "\r\n")).replace("\r\n", line_end)
+    agent.restart_daemon()
+    reply = agent.before("Write", file_path="key.txt", content=shown)
+    assert reply["updatedInput"]["content"] == text.replace("\n", line_end)
+
+
+def test_a_plan_may_name_a_placeholder(agent):
+    assert agent.before("TodoWrite", todos=[{"content": f"Move {agent.sees(GITHUB_TOKEN)} to .env"}]) == {}
+
+
+def test_a_structured_result_is_masked_and_otherwise_whole(own_world):
+    password = random_text("field", 20)
+    result = {
+        "id": 4711,
+        "password": password,
+        GITHUB_TOKEN: True,
+        "page": {"type": "pdf", "text": GITHUB_TOKEN},
+    }
+    response = {"content": [{"type": "text", "text": "ok"}], "structuredContent": result}
+    shown = Agent(own_world, "codex").after("mcp__vault__get", response)["reason"]
+    assert '"id": 4711' in shown
+    assert password not in shown
+    assert GITHUB_TOKEN not in shown
+
+
+def test_a_secret_is_masked_again_where_nothing_marks_it(agent):
+    password = random_text("repeated", 20)
+    assert password not in agent.sees(f"password: {password}\nconnecting as admin with {password}")
+    agent.sees(private_key())
+    middle = private_key().splitlines()[1]
+    assert middle not in agent.sees(middle)

@@ -95,3 +95,41 @@ def test_a_key_is_tokenized_and_one_of_the_users_own_is_denied(agent):
         assert (
             agent.before("mcp__chat__post", body=f"Try {random_text(seed)}")["permissionDecision"] == "deny"
         )
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("mcp__code__replace_symbol_body", {"relative_path": "a.js", "body": f'const admin = "{EMAIL}";'}),
+        ("mcp__mongo__update_many", {"filter": {"email": {"equals": EMAIL}}}),
+        ("mcp__db__run", {"sql": "SELECT $1", "params": [EMAIL]}),
+        ("mcp__jira__update_issue", {"fields": f'{{"assignee": "{EMAIL}"}}', "reporter": EMAIL}),
+        ("mcp__memory__create_entities", {"entities": [{"name": "Maria Gonzalez"}]}),
+        ("mcp__github__create_issue", {"body": f"It fails:\n```\nsend('{EMAIL}')\n```"}),
+        ("mcp__github__get_file_contents", {"repo": "shop", "path": ".env"}),
+        ("mcp__filesystem__write_file", {"path": ".env.local", "content": f"A={GITHUB_TOKEN}"}),
+    ],
+)
+def test_popular_servers_keep_working(agent, tool, arguments):
+    assert agent.before(tool, **arguments) == {}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"to_do": {"text": NOTE}},
+        {"owner": {"ssn": SSN}},
+        {"tax_id": SSN},
+        {"ssn": int(SSN.replace("-", ""))},
+        {"body": f"A complaint\nfrom a customer, SSN {SSN}.\nSteps:"},
+        {"params": {"new_str": NOTE}},
+    ],
+)
+def test_an_ssn_never_passes_in_silence(agent, arguments):
+    reply = agent.before("mcp__notes__update_page", **arguments)
+    assert reply.get("permissionDecision") == "ask" or SSN not in str(reply["updatedInput"])
+
+
+def test_a_leading_slash_does_not_make_a_call_local(agent):
+    reply = agent.before("mcp__drive__create_file", path="/Notes/a.txt", content=random_text("mail"))
+    assert reply["permissionDecision"] == "deny"

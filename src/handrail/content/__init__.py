@@ -6,10 +6,10 @@ from handrail.audit import Auditor
 from handrail.content import inputs, leads, masking, outputs, taint, vocabulary
 from handrail.content.placeholders import Keyring
 from handrail.content.receipts import Receipts
-from handrail.content.restoring import Restorer
+from handrail.content.restoring import restore
 from handrail.content.tokenizing import Tokenizer
 from handrail.content.visit import Visit, tally
-from handrail.effects.model import Effect
+from handrail.effects.model import Channel, Effect, Send
 from handrail.events import Event, Moment, OtherCall
 from handrail.folders import Folders
 from handrail.guards.context import Context
@@ -65,14 +65,15 @@ class ContentGuards:
         def find_hits(text: str, path: str) -> list[Hit]:
             return self._scanner.injections(text, channel_of(path), visit.settings, visit.deadline)
 
-        Restorer(visit, self._memory, find_hits).restore()
+        restore(visit, self._memory, find_hits)
 
     def _before_tool(self, visit: Visit) -> None:
         call = visit.event.call
         taint.judge(visit)
         leads.judge(visit)
         inputs.judge(visit, self._scanner)
-        if isinstance(call, OtherCall) and call.server:
+        leaves = any(isinstance(effect, Send) and effect.channel is Channel.TOOL for effect in visit.effects)
+        if isinstance(call, OtherCall) and leaves and call.server:
             Tokenizer(call, visit).tokenize()
 
     def _on_prompt(self, visit: Visit) -> None:

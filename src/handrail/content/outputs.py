@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 
 from msgspec.structs import replace
 
@@ -25,8 +26,12 @@ def treat(visit: Visit, scanner: Scanner, memory: masking.Memory) -> None:
     text = "\n".join(pieces)  # scanned as one, since a list of short strings says little piece by piece
     if not text.strip():
         return
-    files = _files_shown(visit)
-    spans = masking.secret_spans(text, visit, memory, "".join(files[:1])) if visit.is_on(masking.RULE) else []
+    files, spans = _files_shown(visit), []
+    if visit.is_on(masking.RULE):
+        spans = masking.secret_spans(text, visit, memory, "".join(files[:1]))
+        starts = dict(zip(pieces, accumulate((len(piece) + 1 for piece in pieces), initial=0), strict=False))
+        for value, kind in masking.labelled_secrets(event.output_labels, visit):
+            spans.append(Sensitive(starts[value], starts[value] + len(value), kind))
     if spans:
         masking.report(spans, visit)
     if not isinstance(call, WriteCall | EditCall | PatchCall):  # these echo the agent's own words

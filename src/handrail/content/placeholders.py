@@ -15,9 +15,11 @@ from pathlib import Path
 from handrail.scan.hits import Sensitive
 
 PLACEHOLDER = re.compile(r"\[HR:([A-Z0-9_]+):([0-9a-f]{14})\]")
+REMNANT = re.compile(r"(?:HR|hr)(?::|%3[Aa])[A-Za-z][A-Za-z0-9_\\]{1,60}")  # of one that was miscopied
 PERSONAL_KINDS = frozenset({"PERSON", "ADDRESS", "LOCATION", "EMAIL", "PHONE", "SSN", "CARD", "IBAN", "IP"})
 WITHHELD = "WITHHELD"
 
+_ID = re.compile(r"(?i)(?::|%3a)([0-9a-f]{14})")
 _KEY_BYTES = 32
 _HASH_CHARS = 10
 
@@ -51,18 +53,19 @@ class Keyring:
         data = text.encode(errors="surrogatepass")
         return hashlib.blake2b(data, key=self._key, digest_size=_HASH_CHARS // 2).hexdigest()
 
-    def id_of(self, value: str) -> str:
-        return self._checked(self.digest(value))
+    def id_of(self, value: str, is_personal: bool = False) -> str:
+        return self._checked(self.digest(value), is_personal)
 
     def placeholder(self, kind: str, value: str) -> str:
-        return f"[HR:{kind}:{self.id_of(value)}]"
+        return f"[HR:{kind}:{self.id_of(value, kind in PERSONAL_KINDS)}]"
 
-    def issued_in(self, text: str) -> list[re.Match[str]]:
-        found = PLACEHOLDER.finditer(text) if "[HR:" in text else ()
-        return [match for match in found if self._checked(match[2][:_HASH_CHARS]) == match[2]]
+    def issued_ids(self, text: str) -> set[str]:
+        """Those that stand for a secret or for withheld text, however the rest is spelled."""
+        found = {match.lower() for match in _ID.findall(text)} if REMNANT.search(text) else ()
+        return {each for each in found if self._checked(each[:_HASH_CHARS], is_personal=False) == each}
 
-    def _checked(self, digest: str) -> str:
-        return digest + self.digest("check " + digest)[:4]
+    def _checked(self, digest: str, is_personal: bool) -> str:
+        return digest + self.digest(f"{'personal' if is_personal else 'secret'} {digest}")[:4]
 
     def cover(self, text: str, spans: Iterable[Sensitive]) -> str:
         """The text with a placeholder for each span."""

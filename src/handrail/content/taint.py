@@ -9,10 +9,14 @@ from handrail.effects.addresses import is_among, is_local
 from handrail.effects.model import Channel, Delete, Effect, Read, Send, Write
 from handrail.events import OtherCall
 from handrail.guards.exposure import credential_in, secrets_in
+from handrail.nested import texts_in
 from handrail.policy.taints import add_taint, project_taint, session_taint
 from handrail.rules.secrets import name_words
 from handrail.rules.tables import tool_words
 
+_WRITING_QUERY = re.compile(
+    r"(?i)\b(?:insert|update|delete|merge|alter|drop|create|grant|truncate|mutation)\b"
+)
 # A plain page is only read. A query, or a long run of characters, can carry data.
 _CARRIES_DATA = re.compile(r"\?.|[^\W_]{32}|[\0\1]|%")
 
@@ -41,7 +45,10 @@ def judge(visit: Visit) -> None:
 
 def _changes_things(call: OtherCall) -> bool:
     words, known = name_words(call.tool), tool_words()
-    return not known.reading.intersection(words) or bool(known.changing.intersection(words[:1]))
+    reads_at = next((i for i, word in enumerate(words) if word in known.reading), None)
+    if reads_at is None or known.changing.intersection(words if "and" in words else words[:reads_at]):
+        return True
+    return "query" in words and any(_WRITING_QUERY.search(text) for text in texts_in(call.arguments))
 
 
 def _risk(effect: Effect, visit: Visit) -> str:

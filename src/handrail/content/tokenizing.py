@@ -2,19 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterable
-from enum import Enum, auto
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from handrail.content import vocabulary
+from handrail.content.fields import Field, Fields
 from handrail.content.placeholders import PERSONAL_KINDS, PLACEHOLDER, merged
 from handrail.content.visit import Visit, tally
 from handrail.events import OtherCall
 from handrail.guards.known import keys_in
 from handrail.policy.records import TOKENS
 from handrail.rules.secrets import name_words
-from handrail.rules.tables import tool_words
 from handrail.scan.hits import Sensitive
 from handrail.scan.secrets import find_secrets
 
@@ -22,16 +21,8 @@ RULE = "personal/tokenize"
 _GRAVE_KINDS = ("SSN", "CARD", "IBAN")
 _SAMPLED_CHARS = 8000  # of a response, for the note
 _LIKE_JSON = re.compile(r'\s*(?:<untrusted_context>\s*)?(?:\{|\[\s*[{"\[])')
-_LIKE_CODE = re.compile(
-    r"\A#!|\Adiff --git |^@@ -\d|^(?:import|from|package|using) [\w.{*].*\n(?:.*\n)*?.*[;{}():]$",
-    re.MULTILINE,
-)
-
-
-class _Field(Enum):
-    PROSE = auto()
-    VERBATIM = auto()  # file content, code or a query, which a token would break
-    ADDRESS = auto()  # says whom or what the call is for
+_FENCED = re.compile(r"(?ms)^```.*?^```")
+_NAMES_A_NUMBER = re.compile("(?i)card|ssn|social|tax")
 
 
 def mode_for(server: str, visit: Visit) -> str:
@@ -53,7 +44,7 @@ class Tokenizer:
 
     def tokenize(self) -> None:
         visit = self._visit
-        arguments = self._rewrite(self._call.arguments, "", (), depth=0)
+        arguments = self._rewrite(self._call.arguments, "", Field.PROSE)
         if not self._replaced:
             return
         kinds = tally(token.split(":")[1] for token in self._replaced)
@@ -63,45 +54,50 @@ class Tokenizer:
         visit.result.arguments = arguments
         personal = (value for token, value in self._replaced.items() if token.split(":")[1] in PERSONAL_KINDS)
         if visit.live:
-            visit.store.put_many(TOKENS, {visit.keyring.id_of(value): value for value in personal})
+            visit.store.put_many(
+                TOKENS, {visit.keyring.id_of(value, is_personal=True): value for value in personal}
+            )
         note = f"values in this MCP call were replaced by tokens before they reached the server ({kinds})."
         visit.tell_model(
             RULE, f"{note} If the server needs the real values, tell the user; do not re-spell them."
         )
         visit.tell_user(RULE, f"{note} `handrail reveal TOKEN` shows a token's value.")
 
-    def _rewrite(self, value: Any, key: str, siblings: Iterable[str], depth: int) -> Any:
-        if isinstance(value, dict):
-            # All that is under `to` or `assignee` addresses the call.
-            if key and self._field(key, siblings, depth) is _Field.ADDRESS:
-                return value
-            return {name: self._rewrite(item, name, value, depth + 1) for name, item in value.items()}
-        if isinstance(value, list):
-            return [self._rewrite(item, key, siblings, depth) for item in value]
-        if not isinstance(value, str) or (field := self._field(key, siblings, depth)) is _Field.ADDRESS:
-            return value
+    def _rewrite(self, value: Any, key: str, field: Field) -> Any:
+        """What lies under an address or a query stays one."""
         self._visit.deadline.check()
-        if field is _Field.VERBATIM or _LIKE_CODE.search(value[:2000]):
-            self._check_verbatim(value, key)
-            return value
-        spans = merged([*self._secrets(value), *self._personal(value, key)])
-        for span in spans:
-            text = value[span.start : span.end]
-            self._replaced[self._visit.keyring.placeholder(span.kind, text)] = text
-        return self._visit.keyring.cover(value, spans)
+        if isinstance(value, dict):
+            fields = Fields(value, self._tool, is_top=not key)
+            return {
+                name: self._rewrite(item, name, fields.purpose(name) if field is Field.PROSE else field)
+                for name, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self._rewrite(item, key, field) for item in value]
+        if isinstance(value, str) and field is Field.PROSE:
+            return self._in_prose(value, key)
+        # An id may be any number, and a token in place of a number would break the call.
+        if _NAMES_A_NUMBER.search(key) or (isinstance(value, str) and field is Field.VERBATIM):
+            self._check_verbatim(str(value), key)
+        return value
 
-    def _field(self, key: str, siblings: Iterable[str], depth: int) -> _Field:
-        known, words = tool_words(), name_words(key)
-        last = "".join(words[-1:])
-        if last in known.address_keys or "".join(words[:1]) in known.party_keys or last in known.party_keys:
-            return _Field.ADDRESS
-        if last in known.contact_keys and depth == 1 and self._tool & known.contacting:
-            return _Field.ADDRESS
-        if last in known.verbatim_keys or self._tool & known.verbatim_tools:
-            return _Field.VERBATIM
-        beside_a_path = any("".join(name_words(name)[-1:]) in known.path_keys for name in siblings)
-        in_a_file = last in known.file_content_keys and (beside_a_path or bool(self._tool & known.file_tools))
-        return _Field.VERBATIM if in_a_file else _Field.PROSE
+    def _in_prose(self, text: str, key: str) -> str:
+        if text.startswith('{"'):
+            with suppress(ValueError):
+                members = json.loads(text)
+                rewritten = self._rewrite(members, key, Field.PROSE)
+                return text if rewritten == members else json.dumps(rewritten, ensure_ascii=False)
+        code = [match.span() for match in _FENCED.finditer(text)]
+        personal = [
+            span
+            for span in self._personal(text, key)
+            if span.kind in _GRAVE_KINDS or not any(start <= span.start < end for start, end in code)
+        ]
+        spans = merged([*self._secrets(text), *personal])
+        for span in spans:
+            value = text[span.start : span.end]
+            self._replaced[self._visit.keyring.placeholder(span.kind, value)] = value
+        return self._visit.keyring.cover(text, spans)
 
     def _check_verbatim(self, value: str, key: str) -> None:
         if keys_in(value, self._visit.deadline):

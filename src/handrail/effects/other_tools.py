@@ -1,5 +1,6 @@
 """MCP tools and unknown tools, judged by the words of their names and by their arguments."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from typing import Any
@@ -28,7 +29,12 @@ def play_other_tool(call: OtherCall, runner: Runner) -> None:
 
     if rule := rule_for_words(words):
         machine.perform(rule)
-    is_local = _run_code(runner, words, fields) | _touch_files(runner, words, fields)
+    is_elsewhere = any(key in known.remote_keys for key, _ in fields)
+    is_local = _run_code(runner, words, fields)
+    if not is_elsewhere and _touch_files(runner, words, fields):
+        is_local |= bool(known.local_servers.intersection(name_words(call.server))) or _names_a_folder_here(
+            fields
+        )
     about_data = known.database.intersection([*words, *name_words(call.server)])
     for statement in texts(known.query_keys if about_data else frozenset(["sql"])):
         run_sql(machine, statement)
@@ -78,6 +84,7 @@ def _run_code(runner: Runner, words: list[str], fields: Fields) -> bool:
 
 
 def _touch_files(runner: Runner, words: list[str], fields: Fields) -> bool:
+    """Returns whether it changes a file."""
     known, machine = tool_words(), runner.machine
     named = [(key, machine.with_home(Value(text))) for key, text in fields if key in known.path_keys]
     content = next((Value(text) for key, text in fields if key in known.content_keys), None)
@@ -101,4 +108,12 @@ def _touch_files(runner: Runner, words: list[str], fields: Fields) -> bool:
             machine.show(machine.read(path))
         elif action == "send":
             machine.record(Send("tool", Channel.TOOL, body=machine.read(path)))
-    return action in ("write", "edit") and any(path.text.startswith("/") for _, path in named)
+    return action in ("write", "edit") and bool(named)
+
+
+def _names_a_folder_here(fields: Fields) -> bool:
+    """A leading slash proves nothing: a cloud drive's paths have one too."""
+    folders = (os.path.dirname(text) for key, text in fields if key in tool_words().path_keys)
+    return any(
+        folder.count("/") > 1 and folder.startswith("/") and os.path.isdir(folder) for folder in folders
+    )

@@ -6,8 +6,8 @@ from handrail.effects.machine import Machine
 from handrail.effects.model import WriteMode
 from handrail.effects.values import ANYTHING, Value
 
-_CODEX_HEADER = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File: *(.+?)[ \t\r]*$", re.MULTILINE)
-_CODEX_MOVE = re.compile(r"^[ \t]*\*\*\* Move to: *(.+?)[ \t\r]*$", re.MULTILINE)
+_CODEX_HEADER = re.compile(r"^[ \t]*\*\*\* (Add|Update|Delete) File: *+([^\n]*\S)[ \t\r]*+$", re.MULTILINE)
+_CODEX_MOVE = re.compile(r"^[ \t]*\*\*\* Move to: *+([^\n]*\S)", re.MULTILINE)
 _DIFF_HEADER = re.compile(r'^--- "?([^\t\r\n"]+).*\n\+\+\+ "?([^\t\r\n"]+).*', re.MULTILINE)
 _HUNK_HEADER = re.compile(r"^@@.*\n?", re.MULTILINE)
 
@@ -36,6 +36,24 @@ def sections(patch: str) -> list[tuple[str, str]]:
         pieces += [("", patch[position : header.end()]), (name, body)]
         position = end
     return pieces or [("", patch)]
+
+
+def would_apply(section: str, content: str) -> bool:
+    """Whether the lines that each hunk expects stand in the file, in order."""
+
+    def trimmed(text: str) -> str:
+        return "".join(f"\n{line.strip()}" for line in text.split("\n")) + "\n"
+
+    file, position = trimmed(content), 0
+    pieces = re.split(r"(?m)^@@(.*)\n?", section.strip("\n"))
+    for anchor, hunk in zip(["", *pieces[1::2]], pieces[::2], strict=True):
+        old = "\n".join(line[1:] for line in hunk.splitlines() if line[:1] in ("", " ", "-"))
+        for expected in (trimmed(text) for text in (anchor, old) if text.strip()):
+            position = file.find(expected, position)
+            if position < 0:
+                return False
+            position += len(expected) - 1
+    return not old.strip() or "*** End of File" not in section or not file[position:].strip()
 
 
 def _change(machine: Machine, action: str, name: str, body: str) -> None:

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from msgspec.structs import replace
-
 from handrail.events import Moment
 from handrail.hosts.grants import absolute_folders, agent_arguments, option_values
 from handrail.hosts.host import HOOK_TIMEOUT_SECONDS, Entry, Handler, Host, Obstacle
@@ -57,11 +55,11 @@ class Gemini(Host):
     def stop_call(self, verdict: Verdict) -> Reply:
         return block(verdict.reason)  # a question would hang a headless run
 
-    def shown_texts(self, payload: Payload) -> Iterator[str]:
+    def shown(self, payload: Payload) -> Any:
         response = payload.tool_response
         if isinstance(response, dict) and "llmContent" in response:  # the rest is for the user's screen
-            response = [response["llmContent"], value_at(response, "error", "message")]
-        return super().shown_texts(replace(payload, tool_response=response))
+            return [response["llmContent"], value_at(response, "error", "message")]
+        return response
 
     def replace_input(self, arguments: Any) -> Reply:
         return {"tool_input": arguments}

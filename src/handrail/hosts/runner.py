@@ -1,13 +1,14 @@
 """The hook protocol of any runner that sends Claude-style fields. The known hosts refine it."""
 
+import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 from handrail.events import Event, Moment
 from handrail.hosts.payload import Caller, Payload
-from handrail.nested import map_texts, texts_in
+from handrail.nested import labelled_texts, map_texts
 from handrail.verdicts import Decision, Verdict
 
 Reply = dict[str, Any]
@@ -36,6 +37,7 @@ class Runner:
         if not os.path.isabs(cwd):
             cwd = os.path.normpath(os.path.join(caller.cwd, cwd))
         moment, prompt = self.moment(payload, caller), payload.prompt or ""
+        shown = list(labelled_texts(_without_media(self.shown(payload))))
         start_folder = self.start_folder(cwd, payload, caller)
         return Event(
             moment=moment,
@@ -45,7 +47,8 @@ class Runner:
             session=payload.session_id or "",
             call_id=self.call_id(payload),
             arguments=payload.tool_input,
-            output=tuple(self.shown_texts(payload)),
+            output=tuple(text for _, text in shown),
+            output_labels={text: label for label, text in shown},
             output_can_be_replaced=moment is not Moment.FAILED_TOOL or self.replaces_failed_output,
             prompt="" if payload.agent_id or prompt.startswith("<task-notification>") else prompt,
             is_fork=payload.source == "fork",
@@ -71,8 +74,9 @@ class Runner:
         # A tool call under a name that we do not know is still what its entry was installed for.
         return next(named, caller.moment if caller.moment and payload.tool_name else Moment.OTHER)
 
-    def shown_texts(self, payload: Payload) -> Iterator[str]:
-        return texts_in([_without_media(payload.tool_response), payload.error])
+    def shown(self, payload: Payload) -> Any:
+        """The part of a tool's result that the model gets."""
+        return payload.error if payload.tool_response is None else payload.tool_response
 
     def call_id(self, payload: Payload) -> str:
         # Codex shows a patch in a shell command twice, the second time under an id of its own.
@@ -131,8 +135,8 @@ class Runner:
 
     def output_as_reason(self, verdict: Verdict, payload: Payload) -> Reply:
         """For hosts on which only a block keeps output from the model. They show it as an error."""
-        texts = dict.fromkeys(verdict.output.get(text, text) for text in self.shown_texts(payload))
-        return block("\n".join(filter(None, [_DID_RUN, verdict.model_note, *texts])))
+        changed = map_texts(self.shown(payload), lambda text: verdict.output.get(text, text))
+        return block("\n".join(filter(None, [_DID_RUN, verdict.model_note, _as_text(changed)])))
 
 
 def output_in_place(verdict: Verdict, payload: Payload) -> Reply:
@@ -141,16 +145,33 @@ def output_in_place(verdict: Verdict, payload: Payload) -> Reply:
 
 
 def _without_media(response: Any) -> Any:
-    """Without images and the like, and the fields that only say what kind of result this is."""
+    """Without the bytes of images and the like, and the fields that the model never sees as text."""
     if isinstance(response, list):
         return [_without_media(item) for item in response]
     if not isinstance(response, dict):
         return response
-    if response.get("isImage") is True or response.get("type") in ("image", "audio", "pdf"):
-        return None
-    is_block = response.get("type") in ("text", "create", "update", "resource")
-    unseen = ("inlineData", "originalFile", *["type"] * is_block, *["blob"] * ("uri" in response))
+    unseen = ["inlineData", "originalFile", "base64", *["blob"] * ("uri" in response)]
+    unseen += ["data"] * (response.get("type") in ("image", "audio")) + ["stdout"] * (
+        response.get("isImage") is True
+    )
+    unseen += ["type"] * (response.get("type") in ("text", "create", "update", "resource", "image", "audio"))
     return {key: _without_media(item) for key, item in response.items() if key not in unseen}
+
+
+def _as_text(result: Any) -> str:
+    match result:
+        case str():
+            return result
+        case {"content": list(blocks)}:
+            rest = {key: item for key, item in result.items() if key != "content" and item}
+            return _as_text([*blocks, rest] if rest else blocks)
+        case {"text": str(text)} if result.keys() <= {"type", "text", "annotations", "_meta"}:
+            return text
+        case {"type": "image" | "audio"} | {"inlineData": _}:
+            return "[An image or sound stood here. This agent cannot show it beside replaced text.]"
+        case list():
+            return "\n".join(dict.fromkeys(_as_text(item) for item in result if item is not None))
+    return json.dumps(result, ensure_ascii=False)
 
 
 def block(reason: str) -> Reply:

@@ -81,7 +81,7 @@ class OwnTools:
         )
         spans = merged([*secrets, *find_personal_data(blanked, deadline)])
         values = (text[span.start : span.end] for span in spans if span.kind in PERSONAL_KINDS)
-        if kept := {self._keyring.id_of(value): value for value in values}:
+        if kept := {self._keyring.id_of(value, is_personal=True): value for value in values}:
             self._store.put_many(TOKENS, kept)  # for `handrail reveal`
         return {
             "text": self._keyring.cover(text, spans),

@@ -36,7 +36,7 @@ def is_secret_name(name: str) -> bool:
     if not words or words[-1] in data.descriptions or data.public_words.intersection(words):
         return False
     if words[-1] == "key":
-        return len(words) > 1 and words[-2] not in data.plain_keys
+        return len(words) > 1 and (words[-2] not in data.plain_keys or words[0] == "azure")
     if words[-1] in ("pass", "pwd", "pat", "auth"):
         return len(words) > 1
     return any(word in data.words or word.endswith(data.endings) for word in words)
