@@ -210,6 +210,11 @@ def test_other_commands_cost_little_or_nothing(world, command):
     assert "budget/dispatch" not in world.rules(command)
 
 
+def test_a_rule_of_the_users_with_a_fixed_part(own_world):
+    own_world.configure(r"budget.dispatch_rules = [{ pattern = 'n=(\d+)', usd = 0.25, usd_each = 0.01 }]")
+    assert "$2.00: cost rule 1 $3.25)" in own_world.verdict("n=300 evaluate").reason
+
+
 def test_a_slow_cost_rule_ends_in_a_question(own_world):
     own_world.configure("budget.dispatch_rules = [{ pattern = '(a|aa)+$', usd = 1 }]")
     assert own_world.rules("run " + "a" * 80 + "!") == {"check/unfinished"}

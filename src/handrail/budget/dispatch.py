@@ -113,5 +113,7 @@ def _total(charges: Sequence[_Charge]) -> float:
 
 
 def _describe(charge: _Charge) -> str:
-    each = f"{round(charge.units):,} x ${charge.usd / charge.units:,.2f} = " if charge.units > 1 else ""
-    return f"{charge.name} {each}${charge.usd:,.2f}"
+    units = max(round(charge.units), 1)
+    each = round(charge.usd / units, 2)
+    is_product = units > 1 and round(units * each, 2) == round(charge.usd, 2)
+    return f"{charge.name} {f'{units:,} x ${each:,.2f} = ' * is_product}${charge.usd:,.2f}"
