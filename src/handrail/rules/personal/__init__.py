@@ -18,6 +18,8 @@ class Network(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class PersonalRules(Struct, frozen=True, forbid_unknown_fields=True):
+    prose_fields: frozenset[str]
+    namesakes: str
     cues: dict[str, str]
     mail: Mail
     network: Network

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from handrail.rules.personal import personal_rules
 from handrail.scan.hits import Sensitive
 from handrail.scan.personal.features import KINDS
 from handrail.scan.personal.words import STAND_INS, Word
@@ -13,6 +14,8 @@ Rated = tuple[Word, list[float]]
 # A span needs one word that the model is sure of, and then takes in doubtful neighbours:
 # half a name hidden is a name given away.
 _SURE = 0.7
+_SURE_OF_ONE_WORD = 0.8
+_SURE_OF_A_NAMESAKE = 0.98
 _POSSIBLE = 0.25
 _FOUND_ALREADY = frozenset(STAND_INS.values())
 _IDENTIFIER_BEFORE = re.compile(r"(?:(?<!\\)\w|[$`]|\w[_\\]|[a-z]{2}\.|(?<![^\W\d])/|\b[a-z]+/)\Z")
@@ -25,7 +28,7 @@ def find_spans(text: str, rated: Iterable[Rated]) -> Iterator[Sensitive]:
             continue
         for part in _parts(list(run)):
             words = [word for word, _ in part if word[2][0].isalnum()]
-            if not words or min(chances[0] for _, chances in part) > 1 - _SURE:
+            if not words or min(chances[0] for _, chances in part) > 1 - _certainty_needed(words):
                 continue
             kind = KINDS[max(range(1, len(KINDS)), key=lambda at: sum(chances[at] for _, chances in part))]
             start, end = words[0][0], words[-1][1]
@@ -37,6 +40,13 @@ def find_spans(text: str, rated: Iterable[Rated]) -> Iterator[Sensitive]:
             elif end - start < 2 or (len(words) == 1 and _is_in_identifier(text, start, end)):
                 continue
             yield Sensitive(start, end, kind)
+
+
+def _certainty_needed(words: list[Word]) -> float:
+    if len(words) > 1:
+        return _SURE
+    is_namesake = words[0][2].lower() in personal_rules().namesakes.split()
+    return _SURE_OF_A_NAMESAKE if is_namesake else _SURE_OF_ONE_WORD
 
 
 def _is_possible(rated: Rated) -> bool:

@@ -1,0 +1,1 @@
+"""Builds the model that finds names, addresses and places."""
