@@ -12,6 +12,7 @@ from handrail.guards.known import Known, known_secrets, occurrences
 from handrail.rules.secrets import is_secret_name
 from handrail.scan.hits import Sensitive
 from handrail.scan.secrets import find_secrets, is_unmistakable
+from handrail.scanning.own_secrets import with_own_patterns
 
 RULE = "secrets/mask"
 _MAX_REMEMBERED = 500
@@ -60,7 +61,8 @@ def secret_spans(text: str, visit: Visit, memory: Memory, file_name: str = "") -
     by_place = dict.fromkeys((text[span.start : span.end], span.kind) for span in spans if not span.by_format)
     again = (part for value, kind in islice(by_place, _MAX_SEARCHED) for part in _recognisable(value, kind))
     known = [*known_secrets(visit.context), *memory.secrets(), *again]
-    return merged([*spans, *(span for span, _ in occurrences(text, known))])
+    spans = [*spans, *(span for span, _ in occurrences(text, known))]
+    return merged(with_own_patterns(text, spans, visit.settings.secrets))
 
 
 def labelled_secrets(labels: Mapping[str, str], visit: Visit) -> Iterator[tuple[str, str]]:
