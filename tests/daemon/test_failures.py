@@ -95,7 +95,7 @@ def test_a_check_that_hangs_in_the_client_asks(account):
 def test_an_error_asks_before_a_tool_withholds_after_it_and_lets_prompts_through(account):
     package = account.use_copy_of_package()
     account.install()
-    alter(package / "engine.py", "Engine._assess = lambda *_: {}['words from the call']")
+    alter(package / "engine.py", "Engine._assess = lambda *_, **__: {}['words from the call']")
     assert unfinished_cause(account.reply(account.payload("claude", "ls"))) == "an internal error, KeyError"
     after = account.reply(captured("claude", "PostToolUse-Bash"), moment=Moment.AFTER_TOOL)
     assert after["updatedToolOutput"]["stdout"] == ""

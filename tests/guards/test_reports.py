@@ -86,7 +86,6 @@ def test_files_moved_into_a_folder_are_lost_with_its_parent(own_world):
 
 def test_a_renamed_git_store_is_still_history(own_world):
     command = "rm -rf vendor/widgets/.git.old"
-    own_world.write("vendor/widgets/.git.old/README")
     assert own_world.rules(command) == set()
     own_world.git("init", "--bare", "vendor/widgets/.git.old")
     assert own_world.rules(command) == {"git/delete-repository"}

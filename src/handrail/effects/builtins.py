@@ -49,6 +49,7 @@ def _cd(shell: Shell, words: list[Value], stdin: Value) -> Value:
     machine.change_folder(target)
     scope.assign("OLDPWD", Value(before))
     checkable = not (scope.machine or scope.stops_on_error or machine.may_have_made_folders)
+    checkable &= scope.cwd not in machine.made_folders and not machine.is_fresh(scope.cwd)
     if (
         checkable
         and paths.is_on_disk(scope.cwd)
@@ -114,7 +115,7 @@ def _set(shell: Shell, words: list[Value], stdin: Value) -> Value:
         return EMPTY
     letters = "".join(text for text in texts if text.startswith("-"))
     scope.stops_on_error |= "e" in letters or "errexit" in texts
-    scope.unset_is_unknown |= "u" in letters or "nounset" in texts
+    scope.stops_on_unset |= "u" in letters or "nounset" in texts
     return EMPTY
 
 
@@ -188,6 +189,12 @@ def _printf(shell: Shell, words: list[Value], stdin: Value) -> Value:
     return printf(words[1:] if words and words[0].text == "--" else words)
 
 
+def _getopts(shell: Shell, words: list[Value], stdin: Value) -> Value:
+    given = shell.machine.scope.arguments[1:]
+    shell.succeeded = False if all(word.known and not word.text.startswith("-") for word in given) else None
+    return EMPTY
+
+
 def _history(shell: Shell, words: list[Value], stdin: Value) -> Value:
     return shell.machine.read(Value(shell.machine.scope.home + "/.bash_history")).opaque()
 
@@ -245,6 +252,7 @@ BUILTINS: dict[str, Builtin] = {
     "pwd": Builtin(lambda shell, words, stdin: Value(shell.machine.scope.cwd + "\n")),
     "echo": Builtin(lambda shell, words, stdin: echo(words), takes_data=True),
     "printf": Builtin(_printf, takes_data=True),
+    "getopts": Builtin(_getopts),
     "history": Builtin(_history),
     "unset": Builtin(_unset),
     "set": Builtin(_set),

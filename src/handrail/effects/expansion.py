@@ -110,8 +110,8 @@ class Expander:
         if part.prefix == "!":
             known = len(items) == 1 and items[0].known and index not in ("@", "*")
             items = self._lookup(items[0].text, "") if known else [ANYTHING]
-        if not part.operator:
-            return items
+        if not part.operator:  # under `set -u` the command runs only if the variable is set
+            return [ANYTHING] if self._machine.scope.stops_on_unset and items == [Value(UNSET)] else items
         if part.operator == ":" and (part.name in ("@", "*") or index in ("@", "*")):
             start = self.text(part.argument).text.partition(":")[0].strip()
             return items[max(0, int(start) - (not index)) :] if start.isdecimal() else items

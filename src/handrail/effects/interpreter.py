@@ -16,8 +16,9 @@ from handrail.effects.model import Run
 from handrail.effects.paths import is_glob
 from handrail.effects.programs import run_program
 from handrail.effects.programs.code import run_traps
+from handrail.effects.saved import parse_saved
 from handrail.effects.values import ANYTHING, EMPTY, UNSET, Value, is_known, join
-from handrail.shell import ShellSyntaxError, parse, syntax
+from handrail.shell import parse, syntax
 
 _MAX_VARIANTS = 4
 _MAX_LINES_READ = 200
@@ -48,7 +49,7 @@ class Interpreter:
         self._parsed_again += 1
         try:
             with self.machine.nested():
-                return self.run(_parse_saved(code.text) if scope.saved else parse(code.text), stdin)
+                return self.run(parse_saved(code.text) if scope.saved else parse(code.text), stdin)
         finally:
             self._parsed_again -= 1
             scope.unknown_text_sources = outer_sources
@@ -195,6 +196,8 @@ class Interpreter:
         passes = self._passes_of_while(node, stdin) or len(inputs)
         for line in inputs:
             outputs.append(self.run(node.condition, line))
+            if self._ruled_out(False) and _starts_with(node.condition, "getopts"):
+                break
             with self._branch(), self.machine.repeated(passes, len(inputs)):
                 outputs.append(self.run(node.body, line))
         return join(outputs)
@@ -369,20 +372,12 @@ class Interpreter:
         return output
 
 
+def _starts_with(script: syntax.Script, name: str) -> bool:
+    match script.commands:
+        case [syntax.Simple(words=[syntax.Word(parts=[syntax.Literal(text=text)]), *_])]:
+            return text == name
+    return False
+
+
 def _is_bare_exec(words: list[Value]) -> bool:
     return len(words) == 1 and words[0].text == "exec"
-
-
-def _parse_saved(text: str) -> syntax.Script:
-    """A saved script may be for another shell, or end in an archive. Its lines that parse are judged."""
-    try:
-        return parse(text)
-    except ShellSyntaxError:
-        return syntax.Script(tuple(filter(None, map(_parse_line, text.splitlines()))))
-
-
-def _parse_line(line: str) -> syntax.Script | None:
-    try:
-        return parse(line)
-    except ShellSyntaxError:
-        return None

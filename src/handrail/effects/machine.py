@@ -38,6 +38,7 @@ from handrail.verdicts import Span
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
 _TERMINAL = re.compile(r"/dev/(stdout|stderr|tty|console|fd/[12])|/proc/self/fd/[12]")
 _PROCESS_ENVIRONMENT = re.compile(r"/proc/[^/]+/environ")
+_FEW_FILES = 10  # a glob for more than these is judged like the folder that they are in
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 
 
@@ -58,7 +59,10 @@ class Machine:
         self.new_branches: set[str] = set()
         self.staged_for_commit = Commit("")
         self.changed_repository = False
-        self.may_have_made_folders = False
+        self.unstashed = False
+        self.new_worktrees: list[str] = []
+        self.made_folders: set[str] = set()  # with those above them
+        self.may_have_made_folders = False  # whose names we do not know
         self._depth = 0
         self._times = 1.0
         self._pipes: dict[str, Callable[[Value], Value]] = {}
@@ -186,8 +190,13 @@ class Machine:
         for folder in lineage(os.path.dirname(path)):
             self._sources_under.setdefault(folder, set()).update(content.sources)
 
-    def is_fresh(self, path: str) -> bool:
-        return any(is_within(path, folder) for folder in self.fresh_folders)
+    def is_fresh(self, path: str, with_history: bool = False) -> bool:
+        """A new worktree is fresh, but shares its branches and stashes."""
+        is_shared = with_history and any(is_within(path, tree) for tree in self.new_worktrees)
+        return not is_shared and any(is_within(path, folder) for folder in self.fresh_folders)
+
+    def make_folder(self, name: str) -> None:
+        self.made_folders.update(lineage(self.locate(name)))
 
     def has_written_in(self, folder: str) -> bool:
         return folder in self._sources_under
@@ -246,7 +255,16 @@ class Machine:
             if_unset = UNSET in name.text and text == name.text.replace(UNSET, "")
             for effect in _deletions(path, recursive, as_folder=text.endswith(("/", "/."))):
                 holds = () if moved else tuple(self.arrivals.get(effect.path, ()))
-                self.record(replace(effect, moved=moved, holds=holds, relative=relative, if_unset=if_unset))
+                self.record(
+                    replace(
+                        effect,
+                        moved=moved,
+                        holds=holds,
+                        relative=relative,
+                        if_unset=if_unset,
+                        after_unstashing=self.unstashed,
+                    )
+                )
 
     def send(
         self, address: Value, body: Value = EMPTY, login: Value = EMPTY, channel: Channel = Channel.WEB
@@ -275,7 +293,13 @@ def _deletions(path: str, recursive: bool, as_folder: bool) -> list[Delete]:
     if deep:
         return [Delete(root or "/", recursive, matching=pattern)]
     through_link = as_folder and paths.is_on_disk(path) and os.path.islink(path)
-    return [Delete(match, recursive, through_link) for match in paths.expand(path)]
+    matches, (folder, name) = paths.expand(path), os.path.split(path)
+    is_sweep = len(matches) > _FEW_FILES or (
+        matches == [path] and paths.is_glob(name) and paths.has_matches(path)
+    )
+    if is_sweep and os.path.isdir(folder):
+        return [Delete(folder, recursive, matching=name)]
+    return [Delete(match, recursive, through_link) for match in matches]
 
 
 def staging_label(source: Source) -> str:

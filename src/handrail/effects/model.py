@@ -103,6 +103,7 @@ class Delete(Effect, frozen=True):
     moved: bool = False  # the content lives on elsewhere
     holds: tuple[str, ...] = ()  # where its content stands now, if the call moves that in first
     relative: str = ""  # the path as written, if the working folder is not certain
+    after_unstashing: bool = False  # an earlier part of the call brings back work that the disk does not show
     if_unset: bool = False  # this is what the path comes to should a variable in it be empty
 
     def _words(self) -> str:

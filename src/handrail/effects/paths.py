@@ -3,9 +3,10 @@
 import glob
 import os
 import re
+from collections.abc import Iterator
 from itertools import islice
 
-from handrail.disk import is_within
+from handrail.disk import is_within, lineage
 from handrail.effects.scope import Scope
 from handrail.effects.values import UNKNOWN, UNSET, is_known
 
@@ -57,8 +58,18 @@ def expand(path: str) -> list[str]:
     """What a glob matches now. With no match, or too many, it stands for itself."""
     if not is_glob(path) or not is_on_disk(path) or "**" in path or os.path.lexists(path):
         return [path]
-    matches = list(islice(glob.iglob(path), MAX_MATCHES + 1))
+    matches = list(islice(_matches(path), MAX_MATCHES + 1))
     return sorted(matches) if 0 < len(matches) <= MAX_MATCHES else [path]
+
+
+def has_matches(path: str) -> bool:
+    return is_on_disk(path) and not os.path.lexists(path) and any(_matches(path))
+
+
+def _matches(path: str) -> Iterator[str]:
+    """A folder that exists, such as `app/[id]`, is no pattern."""
+    folder = next((above for above in lineage(path) if os.path.isdir(above)), "")
+    return glob.iglob(glob.escape(folder) + path[len(folder) :])
 
 
 def folder_emptied_by(path: str) -> str | None:

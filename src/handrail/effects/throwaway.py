@@ -15,7 +15,7 @@ _FILE_IN_ADDRESS = re.compile(r"(?:sqlite\w*|file):/*(/.*)")
 
 def is_throwaway(kind: str, arguments: Arguments, machine: Machine) -> bool:
     if kind.startswith("git/"):
-        return machine.is_fresh(machine.locate(".")) and kind not in (
+        return machine.is_fresh(machine.locate("."), with_history=True) and kind not in (
             "git/force-push",
             "git/delete-remote-branch",
         )
@@ -25,7 +25,9 @@ def is_throwaway(kind: str, arguments: Arguments, machine: Machine) -> bool:
     # Only what the command itself sets: the caller's environment may come from the project.
     assigned = {name: machine.variable(name).text for name in machine.scope.exported}
     stages = [*(assigned.get(name) for name in known.stage_variables), *_texts(arguments, "--env")]
-    if kind == "database/destroy" and {"test", "testing"}.intersection(stages):
+    urls = (text for text in [*assigned.values(), *arguments.texts] if re.match(r"\w+://\w", text))
+    is_here = all(is_local(host_of(address)) for address in [*urls, *_texts(arguments, "-h", "--host")])
+    if kind == "database/destroy" and is_here and {"test", "testing"}.intersection(stages):
         return True
     if any(is_local(host_of(url)) for url in _texts(arguments, "--endpoint-url")):
         return True

@@ -35,6 +35,7 @@ def _judge(effect: model.Effect, context: Context) -> Iterator[Met]:
             yield from credentials.judge_print(effect, context)
         case model.Write():
             yield from own.judge_write(effect, context)
+            yield from own.judge_unpacking(effect.path, context)
             yield from credentials.judge_copy(effect, context)
             yield from tracked.judge_write(effect, context)
             yield from writes.judge(effect, context)

@@ -11,7 +11,7 @@ from handrail.folders import Folders
 from handrail.git import Repository
 from handrail.guards.places import Places
 from handrail.limits import Deadline
-from handrail.rules.paths import Credential
+from handrail.rules.paths import Credential, special_paths
 from handrail.verdicts import Span
 
 
@@ -42,6 +42,16 @@ class Context:
     def config_file(self) -> str:
         """Where it really is: users keep it among their dotfiles, behind a symlink."""
         return os.path.realpath(self.folders.config_file)
+
+    @cached_property
+    def linked_files(self) -> dict[str, str]:
+        """The home's special files that really lie elsewhere, by where that is."""
+        known, linked = special_paths(), {}
+        for name in (*known.hook_files, *known.often_linked):
+            file = f"{self.home}/{name}"
+            if os.path.islink(file) or ("/" in name and os.path.islink(os.path.dirname(file))):
+                linked[os.path.realpath(file)] = file
+        return linked
 
     def repository(self, folder: str) -> Repository:
         return self._repositories.setdefault(folder, Repository(folder, self.home, self.deadline))

@@ -13,7 +13,7 @@ from handrail.effects.values import UNKNOWN, is_known
 from handrail.guards.context import Context, Met, count
 from handrail.guards.exposure import credential_in
 from handrail.guards.places import Zone, bare, exists, resolved
-from handrail.guards.unsaved import is_git_store, is_rebuildable, unsaved_files
+from handrail.guards.unsaved import is_git_store, is_output, is_rebuildable, unsaved_files
 from handrail.projects import working_tree
 from handrail.rules.paths import matches, special_paths
 
@@ -105,20 +105,20 @@ def _in_project(path: str, effect: Delete, context: Context) -> Met | None:
         folder, _, pattern = path.partition(UNKNOWN)[0].rpartition("/")
         if not effect.recursive or effect.saved or is_rebuildable(path, root):
             return None
-        return _unsaved([folder], f"{pattern}*", context)
-    folders = [path] if exists(path) or not effect.relative else _elsewhere(root, effect.relative, context)
+        return _unsaved([folder], f"{pattern}*", effect, context)
+    folders = list(dict.fromkeys([path, *_elsewhere(root, effect.relative, context)]))
     if effect.matching:
-        return _unsaved(folders, effect.matching.replace(UNKNOWN, "*"), context)
+        return _unsaved(folders, effect.matching.replace(UNKNOWN, "*"), effect, context)
     if os.path.isfile(path) and not os.path.islink(path):
         return _single_file(path, root, context)
     if not (effect.recursive or effect.contents_only) or os.path.islink(path):
         return None
-    return Met("git/delete-repository") if is_git_store(path) else _unsaved(folders, "", context)
+    return Met("git/delete-repository") if is_git_store(path) else _unsaved(folders, "", effect, context)
 
 
 def _elsewhere(root: str, relative: str, context: Context) -> list[str]:
     """Where a relative path may lie, when the host does not say in which folder the call runs."""
-    if is_rebuildable("/" + relative):
+    if not relative or is_rebuildable("/" + relative):
         return []
     found = (file.partition(f"/{relative}/") for file in islice(unsaved_files(root, context), 5000))
     return list(dict.fromkeys(f"{head}/{relative}" for head, name, _ in found if name))
@@ -135,12 +135,15 @@ def _single_file(path: str, root: str, context: Context) -> Met | None:
     return Met("database/destroy") if is_database else Met("files/delete-unsaved", "a credential file")
 
 
-def _unsaved(folders: list[str], pattern: str, context: Context) -> Met | None:
+def _unsaved(folders: list[str], pattern: str, effect: Delete, context: Context) -> Met | None:
+    if effect.after_unstashing and not pattern and not all(map(is_output, folders)):
+        return Met("files/delete-unsaved")
+    # What the project's own scripts delete, and git ignores, is their output.
     files = (
         file
         for folder in folders
         if is_on_disk(folder) and os.path.isdir(folder)
-        for file in unsaved_files(folder, context)
+        for file in unsaved_files(folder, context, ignored_too=not effect.saved or not _is_plain_name(folder))
         if not pattern or _fits(file.removeprefix(folder), pattern)
     )
     lost = len(list(islice(files, _MAX_COUNTED)))
@@ -149,6 +152,10 @@ def _unsaved(folders: list[str], pattern: str, context: Context) -> Met | None:
         if lost
         else None
     )
+
+
+def _is_plain_name(folder: str) -> bool:
+    return os.path.basename(folder) not in ("data", "db", "storage", "uploads", "backups")
 
 
 def _fits(relative: str, pattern: str) -> bool:

@@ -1,17 +1,18 @@
 """Git commands that lose work. One is silent only if git itself confirms that nothing would be lost."""
 
 import os
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from handrail.effects.model import THROWAWAY, GitDiscard, GitLoss
 from handrail.effects.paths import is_on_disk
-from handrail.effects.programs.git_losses import IF_PRESENT, OR_BRANCH
+from handrail.effects.programs.git_losses import FROM, IF_PRESENT, OR_BRANCH, WITH
 from handrail.effects.values import is_known
 from handrail.git import Repository
 from handrail.guards.context import Context, Met, count
 from handrail.guards.places import resolved
-from handrail.guards.unsaved import files_under, is_rebuildable, unsaved_files
+from handrail.guards.unsaved import files_under, is_output, is_rebuildable, unsaved_files
 from handrail.projects import main_tree, working_tree
 from handrail.rules.tables import tables
 
@@ -70,16 +71,23 @@ def _lost_edits(effect: GitDiscard, repository: Repository) -> int | None:
         names = names[1:]
         if not names:
             return 0
-    if (
-        IF_PRESENT not in effect.options
-        and repository.ask("ls-files", "--error-unmatch", "--", *names) is None
-    ):
-        return None
+    tracked = repository.ask(
+        "ls-files", "-v", *["--error-unmatch"] * (IF_PRESENT not in effect.options), "--", *names
+    )
     entries = repository.status(*names)
-    if entries is None:
-        return None
+    if tracked is None or entries is None or re.search("(?m)^[a-z]", tracked):
+        return None  # lower case marks a file whose edits git has been told not to report
     letters = [status[1] if effect.loss is GitLoss.UNSTAGED_EDITS else status for status, _ in entries]
-    return sum(1 for status in letters if status.strip(" D"))
+    if edited := sum(1 for status in letters if status.strip(" D")):
+        return edited
+    for commit in (option.removeprefix(FROM) for option in effect.options if option.startswith(FROM)):
+        incoming = (
+            repository.ask("ls-tree", "-rz", "--name-only", "--full-tree", "--end-of-options", commit) or ""
+        )
+        return len(
+            set(incoming.split("\0")).intersection(repository.untracked(*names or [":/"], ignored_too=False))
+        )
+    return 0
 
 
 def _lost_commits(effect: GitDiscard, repository: Repository) -> int | None:
@@ -89,7 +97,8 @@ def _lost_commits(effect: GitDiscard, repository: Repository) -> int | None:
     tip = branch if branch == "HEAD" else f"refs/heads/{branch}"
     if IF_PRESENT in effect.options and not repository.ask("rev-parse", "--verify", "-q", tip):
         return 0
-    kept = [f"--exclude={branch}", "--branches", "--remotes", "--tags", *target]
+    going = {branch, *(option.removeprefix(WITH) for option in effect.options if option.startswith(WITH))}
+    kept = [*(f"--exclude={name}" for name in going), "--branches", "--remotes", "--tags", *target]
     only_there = repository.ask("rev-list", "--count", tip, "--not", *kept, "--")
     return None if only_there is None else int(only_there)
 
@@ -107,7 +116,7 @@ def _lost_untracked(effect: GitDiscard, repository: Repository, context: Context
         line.removeprefix("Would remove ") for line in listing.splitlines() if line.startswith("Would remove")
     ]
     paths = [os.path.normpath(os.path.join(effect.folder, name)) for name in names]
-    return sum(1 for path in paths if not is_rebuildable(path, top) and any(files_under(path, top, context)))
+    return sum(1 for path in paths if not is_output(path) and any(files_under(path, top, context)))
 
 
 def _judge_push(effect: GitDiscard, context: Context) -> Iterator[Met]:

@@ -3,27 +3,26 @@
 import os
 from collections.abc import Iterator
 from fnmatch import fnmatch
+from itertools import islice
 from pathlib import Path
 
 from handrail import flags
 from handrail.config.predecessors import GUARDRAILS_FILE, guardrails_files, parry_files
-from handrail.disk import is_within
+from handrail.disk import is_within, lineage
 from handrail.effects.model import Delete, Run, Write, WriteMode
 from handrail.effects.paths import is_on_disk
+from handrail.effects.values import UNKNOWN
 from handrail.guards.context import Context, Met
 from handrail.guards.places import Zone, resolved
 from handrail.installation.tampering import settings_harm
 from handrail.ledger.entries import FILE_NAME as LEDGER_FILE
 from handrail.ledger.entries import ledger_files
+from handrail.rules.paths import special_paths
 
 _FOR_AGENTS = {"check", "scan", "diff", "audit", "status", "doctor", "rules", "costs", "log"}
 _PROJECT_CONFIG = ".handrail.toml"
 _LIMIT_FILES = (GUARDRAILS_FILE, LEDGER_FILE, "patterns.toml", "models.toml")
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
-_HOOK_FILES = (
-    *(".claude/settings.json", ".claude/settings.local.json", ".gemini/settings.json"),
-    *(".codex/hooks.json", ".codex/config.toml"),
-)
 
 
 def judge_run(effect: Run) -> Iterator[Met]:
@@ -92,13 +91,31 @@ def judge_delete(effect: Delete, context: Context) -> Iterator[Met]:
         goes_deep = effect.recursive or effect.contents_only or effect.matching
         return target == path or bool(goes_deep and is_within(target, path))
 
-    if context.places.zone(path) is not Zone.PROJECT and any(map(is_hit, _own_folders(context))):
+    if any(map(is_hit, _own_folders(context))):
         yield Met("self/files")
     if any(
         is_hit(file) and os.path.lexists(file) for file in (*_inherited_config(context), *_ledgers(context))
     ):
         yield Met("self/files")
-    for folder in (context.home, *context.places.roots):
-        for file in (f"{folder}/{name}" for name in _HOOK_FILES):
-            if is_hit(file) and settings_harm(Path(file), "", context.folders):
-                yield Met("self/hook")
+    if any(
+        is_hit(place) and settings_harm(Path(file), "", context.folders)
+        for place, file in _hook_files(path, context)
+    ):
+        yield Met("self/hook")
+
+
+def judge_unpacking(path: str, context: Context) -> Iterator[Met]:
+    """An archive's files are written to `folder/<unknown>`."""
+    folder, name = os.path.split(path)
+    if name != UNKNOWN or not is_on_disk(folder):
+        return
+    files = (file for _, file in _hook_files(folder, context) if os.path.dirname(file) == folder)
+    if any(settings_harm(Path(file), "", context.folders) for file in files):
+        yield Met("self/settings")
+
+
+def _hook_files(near: str, context: Context) -> Iterator[tuple[str, str]]:
+    """Where each really is, and the name by which the agent knows it."""
+    for folder in dict.fromkeys((context.home, *context.places.roots, *islice(lineage(near), 3))):
+        yield from ((f"{folder}/{name}", f"{folder}/{name}") for name in special_paths().hook_files)
+    yield from (pair for pair in context.linked_files.items() if pair[1].endswith((".json", ".toml")))

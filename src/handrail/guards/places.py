@@ -47,7 +47,8 @@ class Places:
     def __init__(self, event: Event, settings: Settings, home: str) -> None:
         self._homes = {home, os.path.realpath(home)}
         self.home = home
-        self.roots = _project_folders(event, [self._configured(path) for path in settings.paths.project])
+        configured = [self._configured(path) for path in settings.paths.project]
+        self.roots = _project_folders(event, configured, os.path.realpath(home))
         scratch = [*special_paths().temporary, *map(self._configured, settings.paths.scratch)]
         self._known = {
             **{os.path.realpath(folder): Zone.SCRATCH for folder in scratch},
@@ -96,15 +97,16 @@ def _foreign_zone(path: str) -> Zone:
     return Zone.SYSTEM if matches(plain, special_paths().system) else Zone.OUTSIDE
 
 
-def _project_folders(event: Event, configured: list[str]) -> list[str]:
-    folders = [*configured]
-    for start in (event.start_folder or event.cwd, event.cwd, *event.granted_folders):
-        if not is_on_disk(start):
-            continue
-        real = os.path.realpath(start)
-        if (tree := working_tree(real)) and start not in event.granted_folders:
+def _project_folders(event: Event, configured: list[str], home: str) -> list[str]:
+    start = event.start_folder or event.cwd
+    folders = [*configured, *(os.path.realpath(folder) for folder in event.granted_folders)]
+    for folder in filter(is_on_disk, dict.fromkeys((start, event.cwd))):
+        real = os.path.realpath(folder)
+        tree = working_tree(real)
+        if tree and not is_within(home, tree):  # a repository of dotfiles does not make the home a project
             root = main_tree(tree)
-            folders += [tree, root, *linked_worktrees(root)]
-        elif start != event.cwd or event.start_folder in ("", start):  # else the agent has wandered off
-            folders += [real]
+            is_scratch = folder != start and any(is_within(root, temp) for temp in special_paths().temporary)
+            folders[:0] = [] if is_scratch else [tree, root, *linked_worktrees(root)]
+        elif folder == start:
+            folders.insert(0, real)
     return [folder for folder in dict.fromkeys(folders) if folder != "/"]

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from handrail.disk import is_within
 from handrail.effects.model import REMOTE, THROWAWAY, Write, WriteMode
 from handrail.effects.paths import is_glob, is_on_disk
 from handrail.effects.values import Origin
@@ -28,7 +29,7 @@ def judge(effect: Write, context: Context) -> Iterator[Met]:
 
 
 def _judge(effect: Write, real: str, context: Context) -> Iterator[Met]:
-    for path in dict.fromkeys((effect.path, real)):
+    for path in dict.fromkeys((effect.path, real, context.linked_files.get(real, real))):
         if matches(path, context.settings.paths.protected, context.home):
             yield Met("files/protected")
         if met := _special_file(path, effect, context):
@@ -84,7 +85,13 @@ def _loses_content(path: str, effect: Write, context: Context) -> bool:
     if not exists(path):
         # Emptying a file makes sense only if it is there, so here the disk excuses nothing.
         return effect.mode is WriteMode.OVERWRITE and effect.content.text == ""
-    if os.path.isdir(path):
+    if os.path.isdir(path) or matches(path, special_paths().memory_files, context.home):
         return False
     tree = working_tree(os.path.dirname(path))
-    return tree is None or tree == resolved(context.home)  # another checkout is worked on like this one
+    if tree is None or is_within(resolved(context.home), tree) or "/.git/" in path:
+        return True
+    # Another checkout is worked on like this one, as far as git can give its files back.
+    if effect.mode is WriteMode.EDIT:
+        return False
+    entries = context.repository(tree).status(f":(literal){path}", untracked=True)
+    return entries is None or any(status in ("??", "!!") for status, _ in entries)

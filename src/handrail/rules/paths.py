@@ -37,6 +37,10 @@ class Paths(Struct, frozen=True, forbid_unknown_fields=True):
     rebuildable: tuple[str, ...]
     usually_rebuildable: tuple[str, ...]
     databases: tuple[str, ...]
+    ignored_output: tuple[str, ...]
+    memory_files: tuple[str, ...]
+    hook_files: tuple[str, ...]
+    often_linked: tuple[str, ...]
     installed: tuple[str, ...]
     agent_settings: tuple[str, ...]
     guarded: dict[str, tuple[str, ...]]
@@ -66,7 +70,7 @@ def _compile(globs: tuple[str, ...], home: str) -> re.Pattern[str]:
     def either(group: Iterable[str]) -> str:
         return f"(?:{'|'.join(_translate(glob.rstrip('/')) for glob in group) or '(?!)'})"
 
-    homes = f"(?:{re.escape(home)}|{_ANY_HOME})" if home else _ANY_HOME
+    homes = f"(?:{re.escape(home)}|{re.escape(os.path.realpath(home))}|{_ANY_HOME})" if home else _ANY_HOME
     rooted = either(glob for glob in globs if glob.startswith("/"))
     in_home = either(glob[1:] for glob in globs if glob.startswith("~"))
     anywhere = either(glob for glob in globs if not glob.startswith(("/", "~")))

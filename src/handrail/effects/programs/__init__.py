@@ -36,6 +36,7 @@ HANDLERS: dict[str, Callable[[Invocation], Value]] = {
     "copy": copying.copy,
     "link": copying.link,
     "tar": archives.tar,
+    "compress": archives.compress,
     "zip": archives.zip_files,
     "find": finding.find,
     "fd": finding.fd,

@@ -57,6 +57,17 @@ def zip_files(call: Invocation) -> Value:
     return call.deliver(content)
 
 
+def compress(call: Invocation) -> Value:
+    if not call.role("read") or call.arguments.switch("to_output"):
+        return call.input().opaque()
+    ending = {"gzip": ".gz", "bzip2": ".bz2"}.get(call.name, ".xz")
+    for name in call.role("read"):
+        call.machine.write(name.with_text(name.text + ending), call.read(name).opaque())
+        if not call.arguments.switch("keep"):
+            call.machine.delete(name, moved=True)
+    return EMPTY
+
+
 def _pack(call: Invocation, names: list[Value], excluded: list[Value]) -> Value:
     content = join(map(call.read, names))
     return content.derived() if any(".env" in pattern.text for pattern in excluded) else content.opaque()

@@ -34,6 +34,8 @@ def interpreter(call: Invocation) -> Value:
         return runner.run_command(
             [Value(module.text.removesuffix(".__main__")), *call.words[start + 1 :]], call.stdin
         )
+    for task in call.role("task"):
+        return runner.run_command([Value("npm"), Value("run"), task])
     if arguments.switch("check_only"):
         return EMPTY
     inline = [*call.role("code"), *map(_from_utf16_base64, call.role("encoded"))]

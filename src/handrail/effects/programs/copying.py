@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from handrail.disk import lineage
 from handrail.effects import paths
@@ -10,6 +12,7 @@ from handrail.effects.model import FOREIGN_HOME, REMOTE, Channel, Delete, WriteM
 from handrail.effects.programs.invocation import Invocation
 from handrail.effects.values import EMPTY, Origin, Source, Value, join
 
+_MAX_FILES_COMPARED = 300
 _MAX_MOVES = 20  # of one file, that are followed back
 _BUCKET = re.compile(r"[a-z][a-z0-9+]*://")
 _ON_HOST = re.compile(r"([^/:]+|[^:]*\[[^\]]*\]|[\w.-]+/[\w.-]+)::?(.*)", re.DOTALL)
@@ -18,7 +21,8 @@ _ON_HOST = re.compile(r"([^/:]+|[^:]*\[[^\]]*\]|[\w.-]+/[\w.-]+)::?(.*)", re.DOT
 def copy(call: Invocation) -> Value:
     machine, arguments = call.machine, call.arguments
     if arguments.switch("make_folders"):
-        machine.may_have_made_folders = True
+        for folder in arguments.texts:
+            machine.make_folder(folder)
         return EMPTY
     sources, destination = _ends(call)
     if destination is None:
@@ -98,18 +102,29 @@ def _land(call: Invocation, source: Value, content: Value, destination: Value, s
     if call.arguments.switch("mirror") or call.program.mirrors:
         machine.delete(target.with_text(target.text + "/*"), recursive=True)
     mode = WriteMode.CREATE if call.arguments.switch("keep") else WriteMode.OVERWRITE
-    machine.may_have_made_folders = True
+    machine.make_folder(target.text)
     if paths.is_glob(source.text) and target.text != destination.text:
-        for path in machine.paths(source):
-            name = destination.with_text(f"{destination.text}/{os.path.basename(path)}")
-            machine.write_at(machine.locate(name.text), _one_file(machine, path), mode)
+        places = {path: f"{destination.text}/{os.path.basename(path)}" for path in machine.paths(source)}
+        for path, place in places.items():
+            machine.write_at(machine.locate(place), _one_file(machine, path), mode)
     else:
+        places = {machine.locate(source.text): target.text}
         machine.write(target, content, mode)
-    if call.program.moves:
-        origin = machine.locate(source.text)
-        origins = machine.arrivals.get(origin, [])[:_MAX_MOVES]
-        for place in lineage(machine.locate(target.text)):
-            machine.arrivals.setdefault(place, []).extend([origin, *origins])
+    for path, place in places.items():
+        if call.program.moves:
+            origins = [path, *machine.arrivals.get(path, [])[:_MAX_MOVES]]
+            for above in lineage(machine.locate(place)):
+                machine.arrivals.setdefault(above, []).extend(origins)
+        for file, replaced in _replaced_files(path, machine.locate(place)):
+            machine.write_at(replaced, _one_file(machine, file), mode)
+
+
+def _replaced_files(folder: str, onto: str) -> Iterator[tuple[str, str]]:
+    """Where one folder is copied over another: the files that land on an existing one."""
+    if paths.is_on_disk(folder) and paths.is_on_disk(onto) and os.path.isdir(onto):
+        files = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
+        pairs = ((file, onto + file.removeprefix(folder)) for file in islice(files, _MAX_FILES_COMPARED))
+        yield from (pair for pair in pairs if os.path.isfile(pair[1]))
 
 
 def _one_file(machine: Machine, path: str) -> Value:

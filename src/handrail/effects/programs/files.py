@@ -26,7 +26,7 @@ def plain(call: Invocation) -> Value:
     for path in (path for name in call.role("shred") for path in machine.paths(name)):
         machine.perform("files/shred", path)
     for name in call.role("folder"):
-        machine.may_have_made_folders = True
+        machine.make_folder(name.text)
         machine.write(name, EMPTY, WriteMode.CREATE)
     for name in call.role("generate") if not arguments.switch("facts") else ():
         if call.stdin is not EMPTY and any(map(os.path.lexists, machine.paths(name))):  # it asks first

@@ -50,6 +50,7 @@ def git(call: Invocation) -> Value:
         _discard(call, loss, names, options)
     created = arguments.texts[:1] if subcommand == "branch" and not arguments.options else []
     machine.new_branches.update(created, (name.text for name in arguments.values("-b", "-c")))
+    machine.unstashed |= subcommand == "stash" and arguments.texts[:1] in (["pop"], ["apply"])
     machine.changed_repository |= subcommand in tables().git_writers
     for word in arguments.operands:
         if _REMOTE_ADDRESS.match(word.text) and subcommand not in ("commit", "config", "grep", "log"):
@@ -65,10 +66,15 @@ def _discard(call: Invocation, loss: GitLoss, names: list[str], options: list[st
     worked_on = machine.locate("".join(names)) if loss is GitLoss.WORKTREE else folder
     if loss is GitLoss.COMMITS and names[0] in machine.new_branches:
         options = [IF_PRESENT]
-    if loss is not GitLoss.REMOTE_HISTORY and machine.is_fresh(worked_on):
+    if loss is not GitLoss.REMOTE_HISTORY and machine.is_fresh(
+        worked_on, loss in (GitLoss.STASH, GitLoss.COMMITS)
+    ):
         return
-    relocated = call.role("location") or any(
-        name in scope.variables or name in scope.environment for name in ("GIT_DIR", "GIT_WORK_TREE")
+    recurses = any(word.text.startswith("--recurse-s") for word in call.words)
+    relocated = (
+        recurses
+        or call.role("location")
+        or any(name in scope.variables or name in scope.environment for name in ("GIT_DIR", "GIT_WORK_TREE"))
     )
     written = machine.has_written_in(folder)
     verifiable = scope.cwd_is_certain and not (relocated or written or machine.changed_repository)
@@ -124,6 +130,8 @@ def _other_effects(call: Invocation, subcommand: str, arguments: Arguments) -> V
             staged = machine.staged_for_commit
             added = (*staged.added, *texts, *[":/"] * arguments.has("-a", "--all"))
             machine.record(replace(staged, folder=machine.locate("."), added=added))
+        case "mv", [_, _]:
+            call.runner.run_command([Value("mv"), *operands])
         case "push", _:
             machine.send(Value("git-remote"), ANYTHING, channel=Channel.LOGIN)
         case "config", _:
@@ -176,9 +184,10 @@ def _configure(call: Invocation, arguments: Arguments) -> None:
 
 def _make_repository(call: Invocation, subcommand: str, texts: list[str]) -> None:
     machine = call.machine
-    machine.may_have_made_folders = True
     if subcommand == "clone" and len(texts) == 1:
         texts = [texts[0].rstrip("/").rpartition("/")[2].removesuffix(".git")]
     folder = machine.locate(texts[1 if subcommand == "worktree" and len(texts) > 1 else -1] if texts else ".")
+    machine.made_folders.add(folder)
+    machine.new_worktrees += [folder] * (subcommand == "worktree")
     if paths.is_on_disk(folder) and not os.path.lexists(folder):
         machine.fresh_folders.append(folder)

@@ -11,6 +11,8 @@ from handrail.effects.model import GitLoss
 
 Loss = tuple[GitLoss, list[str], list[str]]  # with its names and options
 IF_PRESENT = "if present"  # an option: a name that git does not know loses nothing
+FROM = "from "  # an option, followed by the commit whose files replace the present ones
+WITH = "with "  # an option, followed by a branch that is deleted too
 OR_BRANCH = "or branch"  # an option: the first name may be a branch instead of a path
 
 _LIKE_A_BRANCH = re.compile(
@@ -29,7 +31,7 @@ def losses_of(subcommand: str, arguments: Arguments, machine: Machine) -> Iterat
 
 def _reset(arguments: Arguments) -> Iterator[Loss]:
     if arguments.has("--hard", "--merge"):
-        yield GitLoss.EDITS, [], []
+        yield GitLoss.EDITS, [], [FROM + commit for commit in arguments.texts[:1]]
         if arguments.texts[:1] not in ([], ["HEAD"], ["@"]):
             yield GitLoss.COMMITS, ["HEAD", arguments.texts[0]], []
 
@@ -65,7 +67,7 @@ def _may_be_path(text: str, machine: Machine) -> bool:
 
 def _switch(arguments: Arguments) -> Iterator[Loss]:
     if arguments.has("-f", "--force", "--discard-changes"):
-        yield GitLoss.EDITS, [], []
+        yield GitLoss.EDITS, [], [FROM + commit for commit in arguments.texts[:1]]
     for branch in arguments.values("-B", "-C", "--force-create"):
         yield GitLoss.COMMITS, [branch.text, *(arguments.texts[:1] or ["HEAD"])], [IF_PRESENT]
 
@@ -76,7 +78,11 @@ def _restore(arguments: Arguments) -> Iterator[Loss]:
         "--ours", "--theirs", "-p", "--patch"
     ):
         return
-    yield GitLoss.EDITS if staged else GitLoss.UNSTAGED_EDITS, arguments.texts, []
+    yield (
+        GitLoss.EDITS if staged else GitLoss.UNSTAGED_EDITS,
+        arguments.texts,
+        [FROM + commit.text for commit in arguments.values("-s", "--source")],
+    )
 
 
 def _clean(arguments: Arguments) -> Iterator[Loss]:
@@ -97,7 +103,7 @@ def _branch(arguments: Arguments) -> Iterator[Loss]:
     if arguments.has("-r", "--remotes"):
         return
     if arguments.has("-D") or (forced and arguments.has("-d", "--delete")):
-        yield from ((GitLoss.COMMITS, [name], []) for name in texts)
+        yield from ((GitLoss.COMMITS, [name], [WITH + other for other in texts[:50]]) for name in texts)
     elif texts and (arguments.has("-M", "-C") or (forced and arguments.has("-m", "--move"))):
         yield GitLoss.COMMITS, [texts[-1], *(texts[:-1] or ["HEAD"])], [IF_PRESENT]
     elif texts and forced:

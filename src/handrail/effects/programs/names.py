@@ -30,7 +30,6 @@ def mktemp(call: Invocation) -> Value:
     path = f"{os.path.join(folder, template.rstrip('X'))}{MADE_UP_NAME}{len(machine.effects)}"
     if not call.arguments.operands or call.arguments.operands[0].known or path.startswith("/"):
         machine.fresh_folders.append(machine.locate(path))
-    machine.may_have_made_folders = True
     return Value(path + "\n")
 
 

@@ -3,27 +3,31 @@
 import os
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 import msgspec
 
+from handrail.effects.arguments import parse_arguments
 from handrail.effects.machine import Machine
+from handrail.effects.paths import expand
 from handrail.effects.programs.code import run_in_new_process
 from handrail.effects.programs.invocation import Invocation
+from handrail.effects.programs.recipes import Recipes
 from handrail.effects.values import ANYTHING, UNKNOWN, Value, join
 from handrail.effects.verbs import rule_for_words
 from handrail.rules.secrets import name_words
 
 _MANIFESTS = {"composer": "composer.json", "deno": "deno.json"}
 _MAKEFILES = {"make": ("GNUmakefile", "makefile", "Makefile"), "just": ("justfile", "Justfile", ".justfile")}
-_VARIABLE = re.compile(r"(?m)^(?:export +|override +)?([A-Za-z_][\w-]*)[ \t]*([:?+]*)=[ \t]*(.*)")
-_TARGET = re.compile(
-    r"(?m)^([^\s:=#][^:=#\n]*)::?(?!=)([^\n;#]*);?(.*(?:\n(?:[ \t].*|#.*|if.*|else.*|endif.*|))*)"
-)
-_REFERENCE = re.compile(r"\$\$|\$[@<^*?]|\$\(([^()$]*)\)|\$\{([^{}$]*)\}|\{\{\s*([^{}]*?)\s*\}\}")
-_MAX_EXPANSIONS = 8
+_INCLUDE = re.compile(r"(?m)^-?include +(\S+)")
+_USUAL_WORKSPACES = ("packages/*", "apps/*")
+_MAX_INCLUDES = 20
+_MAX_WORKSPACES = 100
 
 
 class _Manifest(msgspec.Struct):
+    name: object = ""
+    workspaces: object = None
     scripts: dict[str, object] = {}
     tasks: dict[str, object] = {}
 
@@ -32,30 +36,56 @@ def package_script(call: Invocation) -> Value:
     machine, runner = call.machine, call.runner
     tool, _, subcommand = call.name.partition(" ")
     words = [word for word in call.role("task") if word.text != "--"]
+    if tool == "npm":  # which takes its own options after the script's name too
+        call.arguments = parse_arguments(call.words, call.program, stop_at=-1)
     if subcommand in ("test", "start", "stop", "restart"):
         words.insert(0, Value(subcommand))
     if call.role("code"):
         return run_in_new_process(runner, "typescript", call.role("code")[0], words, call.stdin)
-    if subcommand == "" and words[:1] == [Value("workspace")]:
-        return runner.run_command(words[2:], call.stdin)
+    workspaces = [word.text for word in call.role("workspace")] or ["*"] * call.arguments.switch("everywhere")
+    if not subcommand and words[:1] == [Value("workspace")]:
+        workspaces, words = (
+            [word.text for word in words[1:2]],
+            [word for word in words[2:] if word.text != "run"],
+        )
     if not words:
         return ANYTHING
     name = words[0].text
+    installs = (
+        not subcommand
+        and name in ("install", "i", "ci")
+        and not any("ignore-scripts" in w.text for w in words)
+    )
+    steps = ("preinstall", "postinstall") if installs else (f"pre{name}", name, f"post{name}")
     folder, manifest = _nearest_manifest(machine, _MANIFESTS.get(tool, "package.json"))
-    scripts = {} if call.arguments.switch("elsewhere") else {**manifest.scripts, **manifest.tasks}
-    if name not in scripts:
-        if tool == "bun" and ("." in name or "/" in name):
-            return runner.run_command([Value("node"), *words], call.stdin)
-        _judge_by_name(machine, name)
-        runs_binaries = tool in ("yarn", "pnpm", "bun") and name not in call.program.own_commands.split()
-        return runner.run_command(words, call.stdin) if runs_binaries else ANYTHING
-    machine.change_folder(Value(folder))
-    outputs = []
-    for step in (f"pre{name}", name, f"post{name}"):
-        if isinstance(script := scripts.get(step), str):
-            extra = words[1:] if step == name else []
-            outputs.append(_run_once(call, folder + step, script + ' "$@"' * bool(extra), extra))
-    return join([ANYTHING, *outputs]).opaque()
+    packages = _members(machine, folder, manifest, workspaces) if workspaces else [(folder, manifest)]
+    outputs = [
+        _run_once(call, place, step, script + ' "$@"' * (step == name), words[1:])
+        for place, package in packages
+        for step in steps
+        if isinstance(script := (package.scripts | package.tasks).get(step), str)
+    ]
+    if outputs or installs:
+        return join([ANYTHING, *outputs]).opaque()
+    if tool == "bun" and ("." in name or "/" in name):
+        return runner.run_command([Value("node"), *words], call.stdin)
+    _judge_by_name(machine, name)
+    runs_binaries = tool in ("yarn", "pnpm", "bun") and name not in call.program.own_commands.split()
+    return runner.run_command(words, call.stdin) if runs_binaries else ANYTHING
+
+
+def _members(
+    machine: Machine, root: str, manifest: _Manifest, wanted: list[str]
+) -> Iterator[tuple[str, _Manifest]]:
+    """The workspaces that are named by their package's name or their folder."""
+    globs = manifest.workspaces if isinstance(manifest.workspaces, list) else _USUAL_WORKSPACES
+    for folder in (path for glob in globs for path in expand(f"{root}/{glob}")[:_MAX_WORKSPACES]):
+        found, member = _nearest_manifest(machine, "package.json", folder)
+        names = (str(member.name), os.path.relpath(folder, root), os.path.basename(folder))
+        if found == folder and any(
+            fnmatchcase(name, pattern.strip("./")) for name in names for pattern in wanted
+        ):
+            yield folder, member
 
 
 def _judge_by_name(machine: Machine, task: str) -> None:
@@ -64,8 +94,8 @@ def _judge_by_name(machine: Machine, task: str) -> None:
         machine.perform(rule)
 
 
-def _nearest_manifest(machine: Machine, name: str) -> tuple[str, _Manifest]:
-    folder = machine.scope.cwd
+def _nearest_manifest(machine: Machine, name: str, start: str = "") -> tuple[str, _Manifest]:
+    folder = start or machine.scope.cwd
     while (text := _text_of(machine, f"{folder}/{name}")) is None:
         if folder == os.path.dirname(folder):
             return folder, _Manifest()
@@ -82,65 +112,31 @@ def _text_of(machine: Machine, name: str) -> str | None:
     return None if content.text == UNKNOWN else content.text
 
 
-def _run_once(call: Invocation, task: str, code: str, arguments: list[Value]) -> Value:
+def _run_once(call: Invocation, folder: str, task: str, code: str, arguments: list[Value]) -> Value:
     """A task that starts itself is played only the first time."""
-    scope = call.machine.scope
-    if task in scope.running_tasks:
+    if folder + task in call.machine.scope.running_tasks:
         return ANYTHING
-    outer, scope.running_tasks, scope.saved = scope.running_tasks, scope.running_tasks | {task}, True
-    output = run_in_new_process(call.runner, "shell", Value(code), [Value("sh"), *arguments], call.stdin)
-    scope.running_tasks = outer
-    return output
+    with call.machine.subprocess() as scope:
+        scope.cwd, scope.saved = folder, True
+        scope.running_tasks |= {folder + task}
+        return run_in_new_process(call.runner, "shell", Value(code), [Value("sh"), *arguments], call.stdin)
 
 
 def make(call: Invocation) -> Value:
-    machine = call.machine
+    machine, is_just = call.machine, call.name == "just"
     machine.may_have_made_folders = True
     goals = [text for text in call.arguments.texts if "=" not in text]
-    names = [word.text for word in call.role("file")] or _MAKEFILES["just" if call.name == "just" else "make"]
+    names = [word.text for word in call.role("file")] or _MAKEFILES["just" if is_just else "make"]
     found = (machine.load(call.stdin).text if name == "-" else _text_of(machine, name) for name in names)
-    text = next(filter(None, found), "").replace("\r\n", "\n").replace("\\\n", " ")
-    if not text:
-        _judge_by_name(machine, "".join(goals[:1]))
-        return ANYTHING
-    variables = {"MAKE": "make", "RM": "rm -f", "CURDIR": machine.scope.cwd, "HOME": machine.scope.home}
-    for name, operator, value in _VARIABLE.findall(text):
-        value = value.partition(" #")[0].strip()
-        value = value.strip("'\"") if call.name == "just" else value
-        variables[name] = f"{variables.get(name, '')} {value}" if operator == "+" else value
-    variables.update(word.partition("=")[::2] for word in call.arguments.texts if "=" in word)
-    targets: dict[str, tuple[str, str]] = {}
-    for heads, needs, recipe in _TARGET.findall(text):
-        for head in heads.split():
-            earlier = targets.get(head, ("", ""))
-            targets[head] = (f"{earlier[0]} {needs}", f"{earlier[1]}\n{recipe}")
-    goals = goals or [head for head in targets if not head.startswith(".")][:1]
-    lines = (line for goal in goals for line in _recipe_lines(goal, targets, variables, set()))
-    outputs = [_run_once(call, machine.scope.cwd + line, line, []) for line in lines]
+    text = _INCLUDE.sub(
+        lambda line: _text_of(machine, line[1]) or "", next(filter(None, found), ""), _MAX_INCLUDES
+    )
+    given = {word.partition("=")[0]: word.partition("=")[2] for word in call.arguments.texts if "=" in word}
+    inherited = {name: machine.variable(name).text for name in machine.scope.exported}
+    recipes = Recipes(
+        text, is_just, given, {**machine.scope.environment, **inherited, "CURDIR": machine.scope.cwd}
+    )
+    if goals and not recipes.has(goals[0]):
+        _judge_by_name(machine, goals[0])
+    outputs = [_run_once(call, machine.scope.cwd, code, code, []) for code in recipes.commands(goals)]
     return join([ANYTHING, *outputs]).opaque()
-
-
-def _recipe_lines(
-    goal: str, targets: dict[str, tuple[str, str]], variables: dict[str, str], seen: set[str]
-) -> Iterator[str]:
-    if goal in seen or goal not in targets:
-        return
-    seen.add(goal)
-    needs, recipe = targets[goal]
-    for need in _expand(needs, variables).split():
-        yield from _recipe_lines(need, targets, variables, seen)
-    for line in recipe.splitlines():
-        if line[:1].isspace() and line.strip():
-            yield _expand(line, variables).lstrip(" \t@-+")
-
-
-def _expand(text: str, variables: dict[str, str]) -> str:
-    def value(reference: re.Match[str]) -> str:
-        name = reference[1] or reference[2] or reference[3] or ""
-        return "\2" if reference[0] == "$$" else variables.get(name, UNKNOWN)[:1000]
-
-    for _ in range(_MAX_EXPANSIONS):
-        text, count = _REFERENCE.subn(value, text[:20_000])
-        if not count:
-            break
-    return text.replace("\2", "$")

@@ -162,7 +162,8 @@ def run_helpers(call: Invocation) -> None:
 def stranger(call: Invocation) -> Value:
     """A program that the data does not describe."""
     machine, arguments = call.machine, call.arguments
-    machine.may_have_made_folders = True
+    for text in arguments.texts[:5]:  # as in `cargo new shop; cd shop`
+        machine.make_folder(text[:200])
     if arguments.dashes_at is not None and {"exec", "run", "x"}.intersection(
         arguments.texts[: arguments.dashes_at]
     ):
