@@ -61,7 +61,7 @@ def test_technical_text_is_left_alone(text):
     ("field", "value", "kind"),
     [
         ("first_name", "Hope", "PERSON"),
-        ("lastName", "Page", "PERSON"),
+        ("lastName", "Baker", "PERSON"),
         ("city", "Reading", "LOCATION"),
         ("postal_code", "83702", "ADDRESS"),
     ],
@@ -69,6 +69,10 @@ def test_technical_text_is_left_alone(text):
 def test_the_field_tells_what_a_bare_value_is(field, value, kind):
     assert found(value, field) == [(kind, value)]
     assert found(value, "status") == []
+
+
+def test_a_colour_is_not_a_name():
+    assert found("Amber", "backgroundColor") == []
 
 
 def test_accents_and_line_ends_may_be_saved_either_way():

@@ -19,6 +19,7 @@ class Network(Struct, frozen=True, forbid_unknown_fields=True):
 
 class PersonalRules(Struct, frozen=True, forbid_unknown_fields=True):
     prose_fields: frozenset[str]
+    category_fields: frozenset[str]
     namesakes: str
     cues: dict[str, str]
     mail: Mail
