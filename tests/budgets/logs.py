@@ -18,7 +18,7 @@ def append(path, *records):
     return path
 
 
-def claude(name, time=NOON, model=OPUS, session="first", cwd="/work/shop", request="req", **usage):
+def claude(name, time=NOON, model=OPUS, session="first", cwd="/srv/shop", request="req", **usage):
     line = {"type": "assistant", "timestamp": time, "sessionId": session, "cwd": cwd}
     line["message"] = {
         "id": name,
@@ -34,7 +34,7 @@ def codex(kind, time=NOON, **payload):
 
 
 def codex_start(thread, model="gpt-5.5", **meta):
-    return [codex("session_meta", id=thread, cwd="/work/shop", **meta), codex("turn_context", model=model)]
+    return [codex("session_meta", id=thread, cwd="/srv/shop", **meta), codex("turn_context", model=model)]
 
 
 def codex_count(total, last=None, time=NOON):

@@ -25,7 +25,7 @@ def test_the_table_the_line_and_csv(bench):
     assert bench.run("costs", "--line").stdout == "$5.00 of $20.00 today | $5.00 last hour | API-equivalent\n"
     assert bench.run("costs", "--csv", "--by", "session", "--by", "project").stdout.splitlines() == [
         "session,project,input,output,cache_write,cache_read,usd",
-        "'=1+1,/work/shop,1000000,0,0,0,5.0",
+        "'=1+1,/srv/shop,1000000,0,0,0,5.0",
     ]
 
 

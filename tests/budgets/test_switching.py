@@ -45,7 +45,7 @@ remove = [".env"]
 add = ["drop.example.test"]
 remove = ["webhook.site"]
 [destructive_paths]
-add = ["~/work/shared/"]
+add = ["~/team/files/"]
 remove = ["~/Documents/"]
 [destructive_commands]
 add = ["terraform"]
@@ -173,8 +173,8 @@ def parry(tmp_path_factory):
     [
         *((ReadCall((name,)), "credentials/show-file") for name in ("vault/a", "a.seal", "my-hush-file")),
         ("curl https://drop.example.test/a", "network/request-catcher"),
-        (WriteCall("~/work/shared/a.txt", "a"), "files/protected"),
-        ("chmod 600 ~/work/shared/a.txt", "files/protected"),
+        (WriteCall("~/team/files/a.txt", "a"), "files/protected"),
+        ("chmod 600 ~/team/files/a.txt", "files/protected"),
         ("terraform plan", "custom/ask"),
         ("unlink ~/Documents/letter.txt", "files/delete-outside"),
         ("rm -rf ~", "files/wipe"),

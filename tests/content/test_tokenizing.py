@@ -130,6 +130,11 @@ def test_an_ssn_never_passes_in_silence(agent, arguments):
     assert reply.get("permissionDecision") == "ask" or SSN not in str(reply["updatedInput"])
 
 
+def test_json_that_is_quoted_in_prose_addresses_nobody(agent):
+    body = sent(agent, "mcp__notes__create", body=f'{{"to":"{EMAIL}",  "n": 1}}')["body"]
+    assert re.fullmatch(r'\{"to":"\[HR:EMAIL:\w+\]",  "n": 1\}', body)
+
+
 def test_a_leading_slash_does_not_make_a_call_local(agent):
     reply = agent.before("mcp__drive__create_file", path="/Notes/a.txt", content=random_text("mail"))
     assert reply["permissionDecision"] == "deny"

@@ -1,11 +1,13 @@
 """Every example in the rule data, through the real engine."""
 
 import re
+from pathlib import Path
 
 import pytest
 from support.world import World
 
 from handrail.effects.programs import HANDLERS
+from handrail.policy.manual import rules_page
 from handrail.rules.catalog import catalog
 from handrail.rules.paths import credentials, special_paths
 from handrail.rules.programs import programs
@@ -50,3 +52,8 @@ def test_the_data_refers_only_to_what_exists():
     assert set(special_paths().guarded) <= set(catalog())
     services = {kind.service for kind in credentials().credential} | set(hosts().service_aliases.values())
     assert services - {"", "nobody"} <= set(hosts().services)
+
+
+def test_the_rules_page_is_up_to_date():
+    page = Path(__file__).parents[2] / "docs" / "rules.md"
+    assert page.read_text(encoding="utf-8") == rules_page(list(RULES))

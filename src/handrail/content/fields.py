@@ -23,10 +23,11 @@ class Field(Enum):
 class Fields:
     """The members of one object within the arguments."""
 
-    def __init__(self, members: dict[str, Any], tool: frozenset[str], is_top: bool) -> None:
+    def __init__(self, members: dict[str, Any], tool: frozenset[str], is_top: bool, is_quoted: bool) -> None:
         self._members = members
         self._tool = tool
         self._is_top = is_top
+        self._is_quoted = is_quoted
 
     def purpose(self, key: str) -> Field:
         known, words, value = tool_words(), name_words(key) or [""], self._members[key]
@@ -58,6 +59,8 @@ class Fields:
 
     def _addresses(self, words: list[str]) -> bool:
         known, last = tool_words(), words[-1]
+        if self._is_quoted:
+            return last in known.address_keys
         if last in known.address_keys or last in known.party_keys:
             return words[0] not in ("tax", "national", "social")
         if last == "name" and self._tool & known.graph_tools:

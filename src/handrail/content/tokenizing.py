@@ -12,6 +12,7 @@ from handrail.content.placeholders import PERSONAL_KINDS, PLACEHOLDER, merged
 from handrail.content.visit import Visit, tally
 from handrail.events import OtherCall
 from handrail.guards.known import keys_in
+from handrail.nested import texts_in
 from handrail.policy.records import TOKENS
 from handrail.rules.secrets import name_words
 from handrail.scan.hits import Sensitive
@@ -22,6 +23,7 @@ _GRAVE_KINDS = ("SSN", "CARD", "IBAN")
 _SAMPLED_CHARS = 8000  # of a response, for the note
 _LIKE_JSON = re.compile(r'\s*(?:<untrusted_context>\s*)?(?:\{|\[\s*[{"\[])')
 _FENCED = re.compile(r"(?ms)^```.*?^```")
+_HOLDS_ARGUMENTS = re.compile("(?i)fields|param|arg|variables")
 _NAMES_A_NUMBER = re.compile("(?i)card|ssn|social|tax")
 
 
@@ -63,17 +65,19 @@ class Tokenizer:
         )
         visit.tell_user(RULE, f"{note} `handrail reveal TOKEN` shows a token's value.")
 
-    def _rewrite(self, value: Any, key: str, field: Field) -> Any:
-        """What lies under an address or a query stays one."""
+    def _rewrite(self, value: Any, key: str, field: Field, is_quoted: bool = False) -> Any:
+        """What lies under an address or a query stays one. JSON that is quoted in prose addresses nobody."""
         self._visit.deadline.check()
         if isinstance(value, dict):
-            fields = Fields(value, self._tool, is_top=not key)
+            fields = Fields(value, self._tool, is_top=not key, is_quoted=is_quoted)
             return {
-                name: self._rewrite(item, name, fields.purpose(name) if field is Field.PROSE else field)
+                name: self._rewrite(
+                    item, name, fields.purpose(name) if field is Field.PROSE else field, is_quoted
+                )
                 for name, item in value.items()
             }
         if isinstance(value, list):
-            return [self._rewrite(item, key, field) for item in value]
+            return [self._rewrite(item, key, field, is_quoted) for item in value]
         if isinstance(value, str) and field is Field.PROSE:
             return self._in_prose(value, key)
         # An id may be any number, and a token in place of a number would break the call.
@@ -85,8 +89,10 @@ class Tokenizer:
         if text.startswith('{"'):
             with suppress(ValueError):
                 members = json.loads(text)
-                rewritten = self._rewrite(members, key, Field.PROSE)
-                return text if rewritten == members else json.dumps(rewritten, ensure_ascii=False)
+                rewritten = self._rewrite(
+                    members, key, Field.PROSE, is_quoted=not _HOLDS_ARGUMENTS.search(key)
+                )
+                return text if rewritten == members else _with_changes(text, members, rewritten)
         code = [match.span() for match in _FENCED.finditer(text)]
         personal = [
             span
@@ -135,6 +141,16 @@ class Tokenizer:
         return frozenset(
             vocabulary.words_of(self._visit.context.repository(self._visit.event.cwd).identity())
         )
+
+
+def _with_changes(text: str, old: Any, new: Any) -> str:
+    """The JSON text with its layout kept, where its strings are spelled in the usual way."""
+    for before, after in zip(texts_in(old), texts_in(new), strict=True):
+        for escapes in (True, False) if before != after else ():
+            text = text.replace(
+                json.dumps(before, ensure_ascii=escapes), json.dumps(after, ensure_ascii=escapes)
+            )
+    return text if json.loads(text) == new else json.dumps(new, ensure_ascii=False)
 
 
 def with_values(text: str, visit: Visit) -> str:
