@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from pydoc_data.topics import topics
 
 BARE = "python -I -S -c pass"
 IN_SHELL = "the same through sh -c"
@@ -30,9 +31,14 @@ CALLS = {
     "shell: five commands": tool_use("PreToolUse", "Bash", {"command": ORDINARY}),
     "shell: needs a look at git": tool_use("PreToolUse", "Bash", {"command": "git restore src/app.py"}),
     "edit": tool_use("PreToolUse", "Edit", {"file_path": "src/app.py", "old_string": "a", "new_string": "b"}),
-    "output: 10 KB": tool_use(
+    "the same output again: 10 KB": tool_use(
         "PostToolUse", "Bash", {"command": "ls"}, tool_response={"stdout": "file.txt\n" * 1100}
     ),
+}
+FRESH_OUTPUTS = {
+    "new output: 10 KB": (10_000, 31),
+    "new output: 100 KB": (100_000, 7),
+    "new output: 1 MB": (1_000_000, 3),
 }
 
 
@@ -66,6 +72,20 @@ class Bench:
             sys.exit(f"The hook should have been silent: {done.stdout.decode()}")
         return elapsed * 1000
 
+    def fresh_output(self, size, number):
+        """Prose that the scan cache has not seen: Python's own manual, from a new place each time."""
+        manual = "\n".join(topics.values()) * 3
+        text = manual[number * 10_007 :][:size]
+        return self.milliseconds(
+            *self.hook_case(
+                tool_use("PostToolUse", "Bash", {"command": "make"}, tool_response={"stdout": text})
+            )
+        )
+
+    def daemon_megabytes(self):
+        status = json.loads(self.run([sys.executable, "-m", "handrail", "daemon", "status", "--json"]).stdout)
+        return int(self.run(["ps", "-o", "rss=", "-p", str(status["pid"])]).stdout) / 1024
+
     def first_call(self, name):
         self.handrail("daemon", "stop")
         return self.milliseconds(*self.hook_case(CALLS[name]))
@@ -83,6 +103,9 @@ def main():
             cases |= {name: bench.hook_case(call) for name, call in CALLS.items()}
             rounds = [[bench.milliseconds(*case) for case in cases.values()] for _ in range(runs)]
             times = dict(zip(cases, zip(*rounds, strict=True), strict=True))
+            for name, (size, count) in FRESH_OUTPUTS.items():
+                times[name] = [bench.fresh_output(size, number) for number in range(count)]
+            memory = bench.daemon_megabytes()
             for name in ("prompt", "shell: five commands"):
                 times[f"no daemon, {name}"] = [bench.first_call(name) for _ in range(9)]
         finally:
@@ -92,6 +115,7 @@ def main():
     for name, samples in times.items():
         median = statistics.median(samples)
         print(f"{name:34}{median:10.1f}{median - baseline:11.1f}{median / baseline:8.2f}")
+    print(f"The daemon held {memory:.0f} MB.")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from handrail.config.settings import Settings
 from handrail.content import ContentGuards
 from handrail.content.visit import Treatment
 from handrail.effects.model import Effect
-from handrail.events import Event, Moment, ShellCall
+from handrail.events import Event, Moment, OtherCall, ShellCall
 from handrail.folders import Folders
 from handrail.guards import custom
 from handrail.guards.context import Context
@@ -144,12 +144,15 @@ class Engine:
             self._content.inspect(visit, situation.effects, on_duty=not situation.off_duty)
             if not situation.off_duty and not event.is_proxied:
                 self._budget.inspect(visit)
-        finally:
-            findings += visit.result.findings
+        except Exception as error:  # what was restored stays so, should the user let the call run
+            findings.append(Finding(UNFINISHED, cause_of(error)))
         treatment = visit.result
+        findings += treatment.findings
         if observing:
             findings += (Finding(rule) for rule in treatment.noted_rules if rule in catalog())
-            return situation
+            treatment = Treatment(
+                arguments=None if isinstance(event.call, OtherCall) else treatment.arguments
+            )
         return replace(situation, treatment=treatment)
 
     def _inspect_effects(

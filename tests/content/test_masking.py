@@ -207,3 +207,12 @@ def test_a_secret_is_masked_again_where_nothing_marks_it(agent):
     agent.sees(private_key())
     middle = private_key().splitlines()[1]
     assert middle not in agent.sees(middle)
+
+
+def test_a_later_failure_does_not_undo_the_restoring(agent, monkeypatch):
+    agent.world.write("settings.yaml", SETTINGS)
+    shown = agent.reads("settings.yaml")
+    monkeypatch.setattr("handrail.content.taint.judge", lambda _: 1 / 0)
+    reply = agent.before("Write", file_path="settings.yaml", content=shown)
+    assert reply["permissionDecision"] == "ask"
+    assert reply["updatedInput"]["content"] == SETTINGS

@@ -13,6 +13,7 @@ from handrail.effects.model import Write
 from handrail.effects.patches import sections, would_apply
 from handrail.effects.paths import is_on_disk
 from handrail.events import AgentCall, EditCall, PatchCall, WriteCall
+from handrail.limits import UncheckedError
 from handrail.nested import map_texts, texts_in
 from handrail.scan.hits import Hit
 
@@ -119,7 +120,7 @@ def restore(visit: Visit, memory: Memory, find_hits: FindHits) -> None:
             restored = map_texts(event.arguments, file.restored)
         else:
             raise _RefusedError
-    except _RefusedError:
+    except (_RefusedError, UncheckedError):
         visit.meet(RULE)
     else:
         visit.result.arguments = restored if restored != event.arguments else None
