@@ -65,9 +65,7 @@ def main(folder: str, command_file: str, days: str = "20") -> None:
             )
     notes, questions, taints = zip(*results, strict=True)
     print(f"{len(files)} files, {days} days: {sum(taints)} ended tainted")
-    print(
-        f"Notes: {sum(notes)} in all. Questions that they caused: {sum(questions)}, at most {max(questions)} a day"
-    )
+    print(f"{sum(notes)} notes caused {sum(questions)} questions, at most {max(questions)} in a day")
 
 
 if __name__ == "__main__":

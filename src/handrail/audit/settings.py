@@ -13,9 +13,8 @@ from msgspec import Struct
 from handrail.audit.commands import Role
 from handrail.audit.tables import audit_tables
 from handrail.config.reading import ConfigError, parse_toml
-from handrail.effects.addresses import host_of
+from handrail.effects.addresses import host_of, is_among, is_local
 from handrail.guards.agent_settings import flatten
-from handrail.effects.addresses import is_among, is_local
 from handrail.hosts import HOSTS
 from handrail.hosts.settings_files import JSON_STRING, blank_comments
 from handrail.limits import UncheckedError
