@@ -11,6 +11,13 @@ from handrail.printable import printable
 from handrail.verdicts import Decision
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+idle_timeout_option = click.option(
+    "--idle-timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    envvar="PARRY_IDLE_TIMEOUT",
+    metavar="SECONDS",
+    help="Stop after this long without a call. By default the config decides (1800).",
+)
 
 COLOURS = {Decision.SILENT: "green", Decision.ASK: "yellow", Decision.DENY: "red"}
 

@@ -2,7 +2,7 @@
 
 import click
 
-from handrail.cli._shared import json_option, print_json, say
+from handrail.cli._shared import idle_timeout_option, json_option, print_json, say
 
 
 @click.group()
@@ -11,13 +11,7 @@ def command() -> None:
 
 
 @command.command()
-@click.option(
-    "--idle-timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    envvar="PARRY_IDLE_TIMEOUT",
-    metavar="SECONDS",
-    help="Stop after this long without a call. By default the config decides (1800).",
-)
+@idle_timeout_option
 def start(idle_timeout: float | None) -> None:
     """Start the daemon in the background."""
     from handrail.daemon import control

@@ -6,19 +6,13 @@ from contextlib import suppress
 
 import click
 
-from handrail.cli._shared import say
+from handrail.cli._shared import idle_timeout_option, say
 
 _CHECK_SECONDS = 0.5
 
 
 @click.command()
-@click.option(
-    "--idle-timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    envvar="PARRY_IDLE_TIMEOUT",
-    metavar="SECONDS",
-    help="Stop after this long without a call. By default the config decides (1800).",
-)
+@idle_timeout_option
 def command(idle_timeout: float | None) -> None:
     """Start the daemon and wait until it stops. Ctrl-C stops it."""
     from handrail.daemon import control
