@@ -78,9 +78,12 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of labelled .jsonl.gz files")
     parser.add_argument("work", type=Path, help="a folder for downloads, the held-out model and reports")
     parser.add_argument("--output", type=Path, default=files.WEIGHTS, help="default: the bundled weights")
-    parser.add_argument("--windows", type=int, default=39_600, help="how many the reader trains on")
+    parser.add_argument("--windows", type=int, default=44_000, help="how many the reader trains on")
     parser.add_argument(
-        "--last-round", type=int, default=0, help="further windows for the reader, with the test sources too"
+        "--last-round",
+        type=int,
+        default=28_000,
+        help="further windows for the reader, with the test sources too",
     )
     arguments = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
