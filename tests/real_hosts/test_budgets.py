@@ -27,7 +27,10 @@ def test_a_run_is_counted_exactly_warned_once_and_stopped_at_its_limit(account, 
     limits = "[budget]\ndaily_usd = 56\nsession_usd = 9"
     account.folders.config_file.write_text(f"{limits}\n[budget.prices]\n{prices}")
     steps = {"delegate": {"subagent": "Look around."}}
-    steps |= {number: {"shell": f"echo made-$((6 * {number}))"} for number in range(1, 10)}
+    for number in range(1, 10):
+        if number in (7, 8):  # Claude Code writes its transcript late, and the scripted model takes no time
+            steps[f"pause {number}"] = {"user": "sleep 1.5"}
+        steps[number] = {"shell": f"echo made-$((6 * {number}))"}
     session = drive(account, host, steps, {"look": {"shell": "ls"}})
     assert all(f"made-{6 * number}" in session.shown[number] for number in range(1, 5))
     assert all("Handrail [budget/session]" in session.shown[number] for number in (8, 9))

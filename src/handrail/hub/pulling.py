@@ -11,6 +11,9 @@ from handrail.hub.choices import ModelError, files_in, files_needed
 from handrail.hub.model import Model
 from handrail.hub.tokens import TokenSources
 
+# The client would otherwise look up which agent runs it, and tell the hub.
+constants.HF_HUB_DISABLE_TELEMETRY = True
+
 
 def pull(name: str, tokens: TokenSources, *, update: bool) -> str:
     """Returns the folder of a model that has been seen to work. A cached one needs no token or network."""
