@@ -133,6 +133,7 @@ def test_an_ssn_never_passes_in_silence(agent, arguments):
 def test_json_that_is_quoted_in_prose_addresses_nobody(agent):
     body = sent(agent, "mcp__notes__create", body=f'{{"to":"{EMAIL}",  "n": 1}}')["body"]
     assert re.fullmatch(r'\{"to":"\[HR:EMAIL:\w+\]",  "n": 1\}', body)
+    assert EMAIL not in sent(agent, "mcp__notes__create", body=f'{{"query": "email:{EMAIL}"}}')["body"]
 
 
 def test_a_leading_slash_does_not_make_a_call_local(agent):

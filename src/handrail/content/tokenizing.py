@@ -66,7 +66,7 @@ class Tokenizer:
         visit.tell_user(RULE, f"{note} `handrail reveal TOKEN` shows a token's value.")
 
     def _rewrite(self, value: Any, key: str, field: Field, is_quoted: bool = False) -> Any:
-        """What lies under an address or a query stays one. JSON that is quoted in prose addresses nobody."""
+        """What lies under an address or a query stays one. In JSON that prose quotes, neither is in use."""
         self._visit.deadline.check()
         if isinstance(value, dict):
             fields = Fields(value, self._tool, is_top=not key, is_quoted=is_quoted)
@@ -78,14 +78,14 @@ class Tokenizer:
             }
         if isinstance(value, list):
             return [self._rewrite(item, key, field, is_quoted) for item in value]
-        if isinstance(value, str) and field is Field.PROSE:
-            return self._in_prose(value, key)
+        if isinstance(value, str) and (field is Field.PROSE or (is_quoted and field is Field.VERBATIM)):
+            return self._in_prose(value, key, names=field is Field.PROSE)
         # An id may be any number, and a token in place of a number would break the call.
         if _NAMES_A_NUMBER.search(key) or (isinstance(value, str) and field is Field.VERBATIM):
             self._check_verbatim(str(value), key)
         return value
 
-    def _in_prose(self, text: str, key: str) -> str:
+    def _in_prose(self, text: str, key: str, names: bool) -> str:
         if text.startswith('{"'):
             with suppress(ValueError):
                 members = json.loads(text)
@@ -96,7 +96,7 @@ class Tokenizer:
         code = [match.span() for match in _FENCED.finditer(text)]
         personal = [
             span
-            for span in self._personal(text, key)
+            for span in self._personal(text, key, names)
             if span.kind in _GRAVE_KINDS or not any(start <= span.start < end for start, end in code)
         ]
         spans = merged([*self._secrets(text), *personal])
