@@ -21,6 +21,7 @@ from handrail.scan.hits import Sensitive
 from handrail.scan.secrets import find_secrets, is_unmistakable
 from handrail.stamps import Stamp, stamp
 
+SHORTEST_SCANNED_TEXT = 12
 _SHORTEST = 8
 # Developers pass these around, and keep them in tests and scaffolds.
 _EVERYDAY_KINDS = ("JWT", "JWE", "PASETO", "STRIPE_TEST_KEY", "DJANGO_SECRET_KEY")

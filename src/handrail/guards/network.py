@@ -12,12 +12,11 @@ from handrail.effects.values import Origin, Source, Value, is_known
 from handrail.events import OtherCall
 from handrail.guards.context import Context, Met
 from handrail.guards.exposure import NOBODY, Kind, Secret, secrets_in, service_named_in
-from handrail.guards.known import keys_in, known_secrets, occurrences
+from handrail.guards.known import SHORTEST_SCANNED_TEXT, keys_in, known_secrets, occurrences
 from handrail.rules.secrets import name_words, secrets
 from handrail.rules.tables import hosts
 
 _USER_INFO = re.compile(r"\w+://[^/?#]*@")
-_SHORTEST_SECRET = 12
 _SENT = "network/send-secret"
 _MAYBE_SENT = "network/send-private"
 
@@ -61,7 +60,7 @@ def _secrets_of(value: Value, channel: Channel, context: Context) -> Iterator[Se
     call = context.event.call
     is_tokenized = channel is Channel.TOOL and isinstance(call, OtherCall) and bool(call.server)
     spelled_out = Source(Origin.VARIABLE)
-    for text in (text for text in texts if len(text) >= _SHORTEST_SECRET):
+    for text in (text for text in texts if len(text) >= SHORTEST_SCANNED_TEXT):
         for _, known in occurrences(text, known_secrets(context)):
             yield Secret(Kind.TOKEN, spelled_out, known.service, known.name)
         if not (is_tokenized and text is texts[0]):

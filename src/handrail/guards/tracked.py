@@ -10,19 +10,18 @@ from handrail.effects.paths import is_glob, is_on_disk
 from handrail.effects.values import is_known
 from handrail.guards.context import Context, Met
 from handrail.guards.exposure import Kind, credential_in, secrets_in
-from handrail.guards.known import keys_in, known_secrets, occurrences
+from handrail.guards.known import SHORTEST_SCANNED_TEXT, keys_in, known_secrets, occurrences
 from handrail.guards.places import Zone, resolved
 from handrail.projects import working_tree
 from handrail.rules.paths import credential_at
 
 _ADDED_LINE = re.compile(r"(?m)^\+(?!\+\+ )(.*)")
 _NEW_FILE = re.compile(r"(?m)^--- /dev/null\n\+\+\+ b/(.*?)\t?$")
-_SHORTEST_SECRET = 12
 _MAX_NEW_FILES = 500
 
 
 def unmistakable_secrets(text: str, context: Context) -> set[str]:
-    if len(text) < _SHORTEST_SECRET:
+    if len(text) < SHORTEST_SCANNED_TEXT:
         return set()
     spans = keys_in(text, context.deadline)
     spans += [span for span, _ in occurrences(text, known_secrets(context))]

@@ -79,7 +79,8 @@ def run_program(runner: Runner, words: list[Value], stdin: Value) -> Value:
         name, rest = "git", [Value(name[4:]), *rest]
     machine.record(Run((name, *(word.text for word in rest)), machine.scope.cwd))
     output = code.run_file(runner, first, rest, stdin) if "/" in first.text else None
-    perform_named_operations(machine, name, rest, by_verb=not _is_built_here(first.text))
+    line = whole_line(name, rest)
+    perform_named_operations(machine, name, line, by_verb=not _is_built_here(first.text))
     if output is not None:
         return output
     call = invoke(runner, name, rest, stdin)
@@ -91,7 +92,7 @@ def run_program(runner: Runner, words: list[Value], stdin: Value) -> Value:
         wrappers.run_helpers(call)
         handler = wrappers.stranger if call.program is UNKNOWN_PROGRAM else HANDLERS[call.program.handler]
         output = handler(call)
-    for label in _special_outputs().labels(name, whole_line(name, rest)):
+    for label in _special_outputs().labels(name, line):
         if label != _SHELL_SETUP:
             return machine.sourced(Origin.SECRET_STORE, label)
         if not output.sources:

@@ -6,7 +6,7 @@ import os
 from handrail.effects import paths
 from handrail.effects.machine import STANDARD_INPUT, Machine, Runner
 from handrail.effects.model import OpenPrompt, WriteMode
-from handrail.effects.programs.invocation import Invocation, perform_named_operations
+from handrail.effects.programs.invocation import Invocation, perform_named_operations, whole_line
 from handrail.effects.scripts import run_script
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, UNSET, Origin, Value, join
 from handrail.rules.paths import credential_at, matches, special_paths
@@ -80,7 +80,7 @@ def _run_script_or_input(call: Invocation, operands: list[Value]) -> Value:
         if name.endswith((".ts", ".mts", ".cts", ".tsx")) and language == "javascript":
             language = "typescript"
         code = machine.load(script_in(machine, script, EMPTY))
-        perform_named_operations(machine, name, operands[1:], by_verb=not code.known)
+        perform_named_operations(machine, name, whole_line(name, operands[1:]), by_verb=not code.known)
         return run_in_new_process(call.runner, language, code, operands, call.stdin)
     session = machine.sourced(Origin.SHELL_SESSION)
     if call.stdin is EMPTY:

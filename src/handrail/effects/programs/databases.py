@@ -2,7 +2,7 @@
 
 import re
 
-from handrail.effects.programs.invocation import Invocation, perform_named_operations
+from handrail.effects.programs.invocation import Invocation, perform_named_operations, whole_line
 from handrail.effects.sql import run_sql
 from handrail.effects.values import ANYTHING, EMPTY, Value, join
 
@@ -29,7 +29,9 @@ def database(call: Invocation) -> Value:
     elif language == "words":  # each line is what could also follow the client's name
         for line in dict.fromkeys(re.split("[;\n]", statements.text)):
             machine.deadline.check()
-            perform_named_operations(machine, call.name, list(map(Value, line.split())))
+            perform_named_operations(
+                machine, call.name, whole_line(call.name, list(map(Value, line.split())))
+            )
     else:
         return _run_sql(call, statements)
     return ANYTHING

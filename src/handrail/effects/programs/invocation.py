@@ -78,9 +78,8 @@ def _operations() -> Forms:
     return Forms((rule.id, form) for rule in catalog().values() for form in rule.commands)
 
 
-def perform_named_operations(machine: Machine, name: str, words: list[Value], by_verb: bool = True) -> None:
+def perform_named_operations(machine: Machine, name: str, arguments: Arguments, by_verb: bool = True) -> None:
     """`by_verb` is for a program whose code cannot be read."""
-    arguments = whole_line(name, words)
     kinds = list(dict.fromkeys(_operations().labels(name, arguments)))
     if by_verb and not kinds and name not in programs() and (kind := rule_for_command(name, arguments)):
         is_excepted = any(_operations().labels(name, arguments, exceptions=False))
