@@ -50,7 +50,7 @@ _LOOSE_TO_TIGHT: dict[Key, tuple[Any, ...]] = {
     ("budget", "built_in_rules"): (False, True),
     ("projects", "ask_first"): (False, True),
 }
-_USER_ONLY = ("trust_env", "projects", "daemon", "models")
+_USER_ONLY = ("trust_env", "projects", "snapshots", "daemon", "models")
 _USER_ONLY_KEYS = {("budget", "prices"), ("budget", "fallback_price"), ("budget", "timezone")}
 
 

@@ -134,6 +134,12 @@ class Instructions(Struct, frozen=True):
     prompt_patterns: tuple[str, ...] = (r"\b(?:build|fix|implement|change|edit|refactor|test|ship)\b",)
 
 
+class Snapshots(Struct, frozen=True):
+    max_mb: Amount = 100  # for one call; 0 switches snapshots off
+    total_mb: Amount = 2000
+    keep_days: Annotated[float, Meta(gt=0, le=1e5)] = 14
+
+
 class Daemon(Struct, frozen=True):
     idle_timeout: Annotated[float, Meta(gt=0)] = 1800
 
@@ -153,5 +159,6 @@ class Settings(Struct, frozen=True):
     budget: Budget = field(default_factory=Budget)
     context: ContextLimits = ContextLimits()
     instructions: Instructions = Instructions()
+    snapshots: Snapshots = Snapshots()
     daemon: Daemon = Daemon()
     models: Models = field(default_factory=Models)
