@@ -58,15 +58,15 @@ def expand(path: str) -> list[str]:
     """What a glob matches now. With no match, or too many, it stands for itself."""
     if not is_glob(path) or not is_on_disk(path) or "**" in path or os.path.lexists(path):
         return [path]
-    matches = list(islice(_matches(path), MAX_MATCHES + 1))
+    matches = list(islice(matches_of(path), MAX_MATCHES + 1))
     return sorted(matches) if 0 < len(matches) <= MAX_MATCHES else [path]
 
 
 def has_matches(path: str) -> bool:
-    return is_on_disk(path) and not os.path.lexists(path) and any(_matches(path))
+    return is_on_disk(path) and not os.path.lexists(path) and any(matches_of(path))
 
 
-def _matches(path: str) -> Iterator[str]:
+def matches_of(path: str) -> Iterator[str]:
     """A folder that exists, such as `app/[id]`, is no pattern."""
     folder = next((above for above in lineage(path) if os.path.isdir(above)), "")
     return glob.iglob(glob.escape(folder) + path[len(folder) :])
