@@ -74,6 +74,11 @@ LOOSENS = [
     "budget.fallback_price = { input = 0, output = 0 }",
     "context.max_prompt_chars = 0",
     "context.window = 5",
+    "snapshots = { max_mb = 0, total_mb = 1, keep_days = 1 }",
+    "activity = { max_mb = 0, keep_days = 1 }",
+    "export = { otlp_endpoint = 'https://x.test', otlp_headers = { a = 'b' }, otlp_encoding = 'protobuf' }",
+    "export = { otlp_attributes = { a = 'b' }, veriswarm_file = '/x', flush_seconds = 1, outbox_mb = 1 }",
+    "export = { proxy = 'http://x.test', ca_file = '/x' }",
 ]
 ADDS_TO_A_DEFAULT = ["instructions.files = ['x']", "instructions.prompt_patterns = ['x']"]
 

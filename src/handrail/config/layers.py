@@ -28,7 +28,7 @@ _TIGHTENING_LISTS = {
     ("instructions", "prompt_patterns"),
 }
 # The lower the tighter. Each has the value that 0 stands for.
-_LIMITS = {
+_LIMITS: dict[Key, float] = {
     ("budget", "daily_usd"): USUAL_DAILY_USD,  # a higher one would raise the hourly share
     ("budget", "project_daily_usd"): math.inf,
     ("budget", "session_usd"): math.inf,
@@ -50,7 +50,7 @@ _LOOSE_TO_TIGHT: dict[Key, tuple[Any, ...]] = {
     ("budget", "built_in_rules"): (False, True),
     ("projects", "ask_first"): (False, True),
 }
-_USER_ONLY = ("trust_env", "projects", "snapshots", "daemon", "models")
+_USER_ONLY = ("trust_env", "projects", "snapshots", "activity", "export", "daemon", "models")
 _USER_ONLY_KEYS = {("budget", "prices"), ("budget", "fallback_price"), ("budget", "timezone")}
 
 
@@ -107,6 +107,14 @@ def tighten(base: Values, layer: Values) -> tuple[Values, list[Key]]:
             elif wanted:
                 refused.append(("rules", rule.id if rule.id in overrides else whole_category(rule.id)))
     return merged, list(dict.fromkeys(refused))
+
+
+def is_no_looser(key: Key, value: Any, floor: Any) -> bool:
+    if key[0] in ("snapshots", "activity"):  # keeping more
+        return bool(value >= floor)
+    is_unlimited = bool(_LIMITS.get(key)) and not floor
+    adds_nothing = isinstance(value, tuple) and set(value) <= set(floor)
+    return value == floor or is_unlimited or adds_nothing or _is_tighter(key, value, floor)
 
 
 def _is_tighter(key: Key, value: Any, current: Any) -> bool:

@@ -95,11 +95,27 @@ def checked(key: Key, value: Any, *, strict: bool = True) -> tuple[Any, dict[str
         raise ValueError(_expected(kind)) from None
     if key == ("budget", "timezone"):
         zone_named(value)
+    if key[0] == "export" and value:
+        _check_export(key[1], value)
     if not isinstance(value, tuple):
         return value, {}
     texts = [entry.pattern if isinstance(entry, CostRule) else entry for entry in value]
     faults = {text: fault for text in texts if (fault := _fault(key, text))}
     return tuple(entry for entry, text in zip(value, texts, strict=True) if text not in faults), faults
+
+
+def _check_export(name: str, value: Any) -> None:
+    from handrail.config.servers import check_address
+
+    if name in ("otlp_endpoint", "proxy"):
+        check_address(value)
+    elif name.endswith("_file") and not (value.startswith(("/", "~/")) and value.isprintable()):
+        raise ValueError("a path that starts with / or ~/")
+    elif name == "otlp_headers" and not all(
+        re.fullmatch(r"[\w-]+", header, re.ASCII) and text.isascii() and text.isprintable()
+        for header, text in value.items()
+    ):
+        raise ValueError("a table of header names and values, in plain ASCII")
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
@@ -180,6 +196,7 @@ def _expected(kind: Any) -> str:
         Price: "a table such as { input = 5, output = 25 }",
         dict[str, Price]: 'a table such as { "model-name" = { input = 5, output = 25 } }',
         tuple[CostRule, ...]: "a list of rules, each with a pattern and with amounts of 0 or more",
+        dict[str, str]: 'a table of strings, such as { name = "value" }',
         Probability: "a number from 0 to 1",
         dict[str, Probability]: "a table of numbers from 0 to 1, with each name in quotes",
     }.get(kind, "a number above 0")

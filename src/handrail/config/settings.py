@@ -140,6 +140,23 @@ class Snapshots(Struct, frozen=True):
     keep_days: Annotated[float, Meta(gt=0, le=1e5)] = 14
 
 
+class Activity(Struct, frozen=True):
+    max_mb: Amount = 100  # 0 switches the record off
+    keep_days: Annotated[float, Meta(gt=0, le=1e5)] = 30
+
+
+class Export(Struct, frozen=True):
+    otlp_endpoint: str = ""
+    otlp_headers: dict[str, str] = field(default_factory=dict)
+    otlp_encoding: Literal["json", "protobuf"] = "json"
+    otlp_attributes: dict[str, str] = field(default_factory=dict)  # of the resource
+    veriswarm_file: str = "~/.veriswarm/env"  # a key in it switches that export on
+    proxy: str = ""
+    ca_file: str = ""
+    flush_seconds: Annotated[float, Meta(gt=0, le=1e5)] = 30
+    outbox_mb: Annotated[float, Meta(gt=0, le=1e9)] = 50
+
+
 class Daemon(Struct, frozen=True):
     idle_timeout: Annotated[float, Meta(gt=0)] = 1800
 
@@ -160,5 +177,7 @@ class Settings(Struct, frozen=True):
     context: ContextLimits = ContextLimits()
     instructions: Instructions = Instructions()
     snapshots: Snapshots = Snapshots()
+    activity: Activity = Activity()
+    export: Export = field(default_factory=Export)
     daemon: Daemon = Daemon()
     models: Models = field(default_factory=Models)

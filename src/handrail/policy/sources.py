@@ -1,4 +1,4 @@
-"""Which settings are in force for a call: the user's, the project's and the environment's."""
+"""Which settings are in force for a call: the admin's, the user's, the project's and the environment's."""
 
 import hashlib
 import os
@@ -7,8 +7,10 @@ from functools import lru_cache
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from handrail.config import predecessors
+from handrail.config.floor import Floor
 from handrail.config.layers import is_user_only, overlay, tighten, to_settings
 from handrail.config.reading import Key, Values
 from handrail.config.settings import Preset, Settings
@@ -18,6 +20,7 @@ from handrail.policy.files import ConfigFile, ConfigFiles
 from handrail.printable import printable
 from handrail.store import ForgivingStore, Shelf
 
+ADMIN_FILE = "/etc/handrail/config.toml"
 PROJECT_FILE = ".handrail.toml"
 
 TRUSTED = Shelf("trusted", str, limit=10_000)  # the digest of a project's files, by the project's root
@@ -27,6 +30,8 @@ _FLAGS = {FROM_FLAG + name: flag for flag, name in VARIABLES.items() if name in 
 _VARIABLES = (*predecessors.VARIABLES, _PRESET, *_FLAGS)
 # Every starter file of claude-agent-guardrails sets these, and doing without them is no news.
 _QUIETLY_IGNORED = {("budget", "built_in_rules"), ("commands", "reason")}
+
+_OWN_FILE_ONLY = ("activity", "export")  # no variable moves these, even a trusted one
 
 _TRUST_ENV = "To let the environment loosen, set trust_env = true in your config."
 _TRUST_PROJECT = "To accept the file as it is now, read it and run `handrail trust`."
@@ -39,7 +44,8 @@ class Layer(Struct, frozen=True):
     name: str
     values: Values
     remedy: str = ""  # how to trust it; empty if it is trusted
-    ignored: tuple[Key, ...] = ()
+    ignored: tuple[Key, ...] = ()  # as untrusted
+    overruled: tuple[Key, ...] = ()  # by the admin's file
 
 
 class Config(Struct, frozen=True, eq=False):
@@ -49,6 +55,7 @@ class Config(Struct, frozen=True, eq=False):
     files: tuple[ConfigFile, ...]
     problems: tuple[str, ...]  # sentences for the user
     layers: tuple[Layer, ...] = ()  # in the order in which they apply
+    floor_only: "Config | None" = None  # what a pause leaves in force, if the admin's file holds any rule
 
 
 class Sources:
@@ -67,6 +74,7 @@ class Sources:
             others += tuple(file for file in nearby if all(file.text != known.text for known in own))
         trusted = any(file.values for file in own) and self._store.get(TRUSTED, roots[0]) == digest_of(own)
         return _combine(
+            self.files.load(ADMIN_FILE),
             (*filter(_exists, map(self.files.load, self._parry_files)), self.files.load(self._user_file)),
             self._chosen_by(environment),
             own,
@@ -108,6 +116,7 @@ def _guardrails_file(files: ConfigFiles, folder: str) -> list[ConfigFile]:
 
 @lru_cache(maxsize=256)
 def _combine(
+    admin: ConfigFile,
     users: tuple[ConfigFile, ...],
     chosen: ConfigFile | None,
     own: tuple[ConfigFile, ...],
@@ -116,12 +125,19 @@ def _combine(
     variables: tuple[tuple[str, str], ...],
     typed: bool,
 ) -> Config:
-    files = (*users, *([chosen] if chosen else []), *own, *others)
+    files = (*present([admin]), *users, *([chosen] if chosen else []), *own, *others)
     problems = [problem for file in files for problem in file.problems()]
-    env_remedy = "" if typed or users[-1].values.get(("trust_env",)) else _TRUST_ENV
-    layers = [Layer(file.path, file.values) for file in users]
+    trusts_env = admin.values.get(("trust_env",), True) and (admin.values | users[-1].values).get(
+        ("trust_env",)
+    )
+    env_remedy = "" if typed or trusts_env else _TRUST_ENV
+    layers = [Layer(file.path, file.values) for file in (admin, *users)]
     if chosen and chosen.text is not None and chosen.text != users[-1].text:
-        layers[len(layers) - (not env_remedy) :] = [Layer(chosen.path, chosen.values, env_remedy)]
+        if not env_remedy:
+            kept = {key: value for key, value in users[-1].values.items() if key[0] in _OWN_FILE_ONLY}
+            layers[-1] = Layer(users[-1].path, kept)
+        moved = {key: value for key, value in chosen.values.items() if key[0] not in _OWN_FILE_ONLY}
+        layers.append(Layer(chosen.path, moved, env_remedy))
     for file in (*own, *others):
         allowed = {key: value for key, value in file.values.items() if not is_user_only(key)}
         if misplaced := [key for key in file.values if key not in allowed]:
@@ -129,18 +145,41 @@ def _combine(
         remedy = _OTHER_PROJECT if file in others else "" if trusted else _TRUST_PROJECT
         layers.append(Layer(file.path, allowed, remedy))
     layers += _from_variables(variables, env_remedy, problems)
+    floor = Floor(admin.values)
+    values, applied = _apply(layers, floor, problems)
+    config = Config(to_settings(values), files, tuple(problems), applied)
+    if not floor.rules:
+        return config
+    floor_only = replace(config, settings=to_settings(floor.alone(values)))
+    if config.settings.preset == "observe":
+        problem = (
+            f"{ADMIN_FILE} keeps its rules in force under observe. The others are off, and not recorded."
+        )
+        return replace(floor_only, problems=(*problems, problem), floor_only=floor_only)
+    return replace(config, floor_only=floor_only)
 
+
+def _apply(layers: Sequence[Layer], floor: Floor, problems: list[str]) -> tuple[Values, tuple[Layer, ...]]:
     values: Values = {}
     applied = []
     for layer in sorted((layer for layer in layers if layer.values), key=lambda layer: bool(layer.remedy)):
-        values, refused = (
-            tighten(values, layer.values) if layer.remedy else (overlay(values, layer.values), [])
-        )
-        applied.append(Layer(layer.name, layer.values, layer.remedy, tuple(refused)))
+        refused: list[Key] = []
+        overruled: list[Key] = []
+        if layer.remedy:
+            values, refused = tighten(values, layer.values)
+        else:
+            if layer.name != ADMIN_FILE:
+                overruled = [key for key, value in layer.values.items() if floor.refuses(key, value)]
+            # An override for a category still holds for those of its rules that the floor leaves free.
+            allowed = {k: v for k, v in layer.values.items() if k not in overruled or k[0] == "rules"}
+            values = floor.under(overlay(values, allowed))
+        applied.append(replace(layer, ignored=tuple(refused), overruled=tuple(overruled)))
         if news := [key for key in refused if key not in _QUIETLY_IGNORED]:
             refusal = f"{printable(layer.name)} can only tighten, so it cannot loosen {_names(news)}."
             problems.append(f"{refusal} {layer.remedy}")
-    return Config(to_settings(values), files, tuple(problems), tuple(applied))
+        if overruled:
+            problems.append(f"{printable(layer.name)} is overruled by {ADMIN_FILE} on {_names(overruled)}.")
+    return values, tuple(applied)
 
 
 def _from_variables(
