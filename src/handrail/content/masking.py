@@ -75,6 +75,7 @@ def labelled_secrets(labels: Mapping[str, str], visit: Visit) -> Iterator[tuple[
 
 def report(spans: list[Sensitive], visit: Visit) -> None:
     kinds = tally(span.kind for span in spans)
+    visit.result.noted_rules.append(RULE)
     if not visit.event.output_can_be_replaced:
         report_exposure(
             kinds, "the output of a failed call, which this agent does not let a hook change", visit

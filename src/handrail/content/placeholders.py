@@ -34,7 +34,8 @@ class Keyring:
         with suppress(OSError):  # where nothing can be saved, the key lasts as long as the process
             if not self._file.exists():
                 self._save(fresh)
-            return self._file.read_bytes()[:_KEY_BYTES]
+            if self._file.is_file():  # a FIFO would hold up every call
+                return self._file.read_bytes()[:_KEY_BYTES]
         return fresh
 
     def _save(self, key: bytes) -> None:

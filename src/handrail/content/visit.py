@@ -71,6 +71,7 @@ class Visit:
         self.result.model_notes.append(f"Handrail [{rule}]: {note}")
 
     def tell_user(self, rule: str, note: str) -> None:
+        self.result.noted_rules.append(rule)
         self.result.user_notes.append(f"Handrail [{rule}]: {note}")
 
 
