@@ -298,7 +298,7 @@ def _deletions(path: str, recursive: bool, as_folder: bool) -> list[Delete]:
         matches == [path] and paths.is_glob(name) and paths.has_matches(path)
     )
     if is_sweep and os.path.isdir(folder):
-        return [Delete(folder, recursive, matching=name)]
+        return [Delete(folder, recursive, matching=name, top_only=True)]
     return [Delete(match, recursive, through_link) for match in matches]
 
 

@@ -100,6 +100,7 @@ class Delete(Effect, frozen=True):
     recursive: bool = False
     contents_only: bool = False  # all that is in the folder, through a symlink too
     matching: str = ""  # only names like this, at any depth under the path
+    top_only: bool = False  # unless they come from a plain glob
     moved: bool = False  # the content lives on elsewhere
     holds: tuple[str, ...] = ()  # where its content stands now, if the call moves that in first
     relative: str = ""  # the path as written, if the working folder is not certain
