@@ -27,6 +27,8 @@ from handrail.policy.sources import Config, Sources
 from handrail.policy.standing import is_ignored, pause_end
 from handrail.projects import project_root
 from handrail.rules.catalog import catalog
+from handrail.snapshots.keeper import Keeper, findings_for
+from handrail.snapshots.planning import Plan
 from handrail.store import ForgivingStore, Store, StoreError
 from handrail.verdicts import Decision, Finding, Verdict
 
@@ -45,6 +47,9 @@ class Assessment(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()  # those in force, strictest first
     staged: Mapping[str, str] = {}  # changes to the staged files, should the call run
     treatment: Treatment = field(default_factory=Treatment)
+    forgone: Treatment | None = None  # what `observe` left undone
+    plan: Plan | None = None  # what to save, should the call run
+    snapshot: int = 0  # the id under which that was saved
 
     def decision_of(self, finding: Finding) -> Decision:
         return decision_for(catalog()[finding.rule], self.config.settings)
@@ -63,22 +68,28 @@ class Engine:
         self._sources = Sources(folders, self._store, typed=typed)
         self._content = ContentGuards(folders, self._store)
         self._budget = BudgetGuards(folders)
+        self._snapshots = Keeper(folders.state)
         self._approvals = Approvals(self._store.strict)
         self._notices = Notices(self._store, self._sources.files, folders.home)
 
     def judge(self, event: Event) -> Verdict:
-        try:
-            return self._answer(event, self._assess(event, live=True), b"")
-        except Exception as error:
-            return _unfinished(event, cause_of(error))
+        return self.decide(event)[0]
 
-    def unchecked(self, event: Event, cause: str, identity: bytes) -> Verdict:
+    def decide(self, event: Event) -> tuple[Verdict, Assessment | None]:
+        """The verdict, with what led to it unless that is what failed."""
+        try:
+            assessment = self._with_snapshot(event, self._assess(event, live=True))
+            return self._answer(event, assessment, b""), assessment
+        except Exception as error:
+            return _unfinished(event, cause_of(error)), None
+
+    def unchecked(self, event: Event, cause: str, identity: bytes) -> tuple[Verdict, Assessment | None]:
         """For a call that could not be checked. If the event has no call, `identity` stands for it."""
         try:
             assessment = _weigh(self._situation(event), [Finding(UNFINISHED, cause)], event, identity)
-            return self._answer(event, assessment, identity)
+            return self._answer(event, assessment, identity), assessment
         except Exception:
-            return _unfinished(event, cause)
+            return _unfinished(event, cause), None
 
     def preview(self, event: Event) -> Verdict:
         """What `judge` would answer, without saving or using up anything."""
@@ -124,6 +135,8 @@ class Engine:
             off_duty = "paused"
         elif roots and is_ignored(self._store, roots, config.settings, self._folders.home):
             off_duty = "ignored"
+        if off_duty and config.floor_only:
+            config, off_duty = config.floor_only, ""
         return Assessment(config=config, project=roots[0] if roots else "", off_duty=off_duty)
 
     def _inspect(
@@ -149,11 +162,34 @@ class Engine:
         treatment = visit.result
         findings += treatment.findings
         if observing:
-            findings += (Finding(rule) for rule in treatment.noted_rules if rule in catalog())
+            situation = replace(situation, forgone=treatment)
             treatment = Treatment(
                 arguments=None if isinstance(event.call, OtherCall) else treatment.arguments
             )
-        return replace(situation, treatment=treatment)
+        situation = replace(situation, treatment=treatment)
+        if situation.off_duty or (
+            findings and _weigh(situation, findings, event, b"").decision is Decision.DENY
+        ):
+            return situation
+        try:
+            plan = self._snapshots.plan(situation.effects, context)
+        except Exception as error:
+            findings.append(Finding(UNFINISHED, cause_of(error)))
+            return situation
+        findings += findings_for(plan.shortfall) if plan else ()
+        return replace(situation, plan=plan)
+
+    def _with_snapshot(self, event: Event, assessment: Assessment) -> Assessment:
+        """Saves for a call that asks too, since people approve by reflex."""
+        settings = assessment.config.settings
+        if event.moment is Moment.START:
+            self._snapshots.expire(settings)
+        if assessment.plan is None or settings.preset == "observe":
+            return assessment
+        if self._verdict(event, assessment, b"", live=False).decision is Decision.DENY:
+            return assessment
+        number, losses = self._snapshots.save(assessment.plan, assessment.project)
+        return _weigh(replace(assessment, snapshot=number), [*assessment.findings, *losses], event, b"")
 
     def _inspect_effects(
         self, context: Context, situation: Assessment, findings: list[Finding]
@@ -200,8 +236,6 @@ class Engine:
         if decision is Decision.SILENT:
             return Verdict()
         if assessment.config.settings.preset == "observe":
-            if live:
-                records.record_observation(self._store, decision, findings)
             return Verdict(findings=findings)
         if event.moment is not Moment.BEFORE_TOOL and findings[0].rule == UNFINISHED:
             return _unfinished(event, findings[0].detail)

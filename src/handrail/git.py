@@ -14,6 +14,7 @@ _SAFE_SETTINGS = {
     "core.hooksPath": "/dev/null",
     "core.quotePath": "false",
     "log.showSignature": "false",
+    "maintenance.auto": "false",
     "protocol.allow": "never",
     "submodule.recurse": "false",
 }
@@ -29,10 +30,26 @@ class Repository:
         self._folder = folder
         self._home = home
         self._deadline = deadline
+        self._answers: dict[tuple[str, ...], str | None] = {}  # an instance lasts for one call
 
     def ask(self, *arguments: str) -> str | None:
         """The output of a command that does not read the working tree's files. None if it fails."""
         return self._run(arguments, _SAFE_SETTINGS)
+
+    def exchange(self, *arguments: str, given: bytes = b"") -> bytes | None:
+        """The same for bytes in and out, and for commands that change something."""
+        return self._start(arguments, _SAFE_SETTINGS, given)
+
+    def fast_forward(self, commit: str) -> bool:
+        """Only for `handrail undo`. The repository's filters do run, or the files would come out wrong."""
+        return (
+            self.exchange("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit) is not None
+        )
+
+    def unwatched(self, *pathspecs: str) -> list[str]:
+        """The files whose edits git has been told not to report, from the top of the tree."""
+        listing = self.ask("ls-files", "-vz", "--full-name", "--", *pathspecs) or ""
+        return [entry[2:] for entry in listing.split("\0") if entry[:1].islower() or entry[:1] == "S"]
 
     def status(self, *pathspecs: str, untracked: bool = False) -> list[tuple[str, str]] | None:
         """The two status letters and the path, from the top of the tree, of each entry that differs."""
@@ -102,6 +119,14 @@ class Repository:
         return {key: "false" if key.endswith(".required") else "" for key in keys.split("\0") if key}
 
     def _run(self, arguments: tuple[str, ...], settings: dict[str, str]) -> str | None:
+        if arguments not in self._answers:
+            output = self._start(arguments, settings)
+            self._answers[arguments] = None if output is None else os.fsdecode(output)
+        return self._answers[arguments]
+
+    def _start(
+        self, arguments: tuple[str, ...], settings: dict[str, str], given: bytes = b""
+    ) -> bytes | None:
         program = _program()
         if program is None or "\0" in "".join([self._folder, self._home, *arguments]):
             return None
@@ -120,7 +145,7 @@ class Repository:
             result = subprocess.run(
                 [program, "-C", self._folder, *arguments],
                 env=environment,
-                stdin=subprocess.DEVNULL,
+                input=given,
                 capture_output=True,
                 timeout=self._deadline.remaining(),
             )
@@ -128,4 +153,4 @@ class Repository:
             raise UncheckedError("git took too long to say what would be lost") from None
         except OSError:
             return None
-        return None if result.returncode else os.fsdecode(result.stdout)
+        return None if result.returncode else result.stdout

@@ -23,6 +23,10 @@ class Deadline:
     def remaining(self) -> float:
         return max(0.0, self._end - time.monotonic())
 
+    def leaving(self, seconds: float) -> "Deadline":
+        """One that ends so much sooner."""
+        return Deadline(self.remaining() - seconds)
+
     def check(self) -> None:
         if time.monotonic() >= self._end:
             raise UncheckedError(f"the check took more than {self._seconds:g} seconds")

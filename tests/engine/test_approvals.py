@@ -116,7 +116,7 @@ def test_a_preview_does_not_use_the_approval_up(bench):
 
 def test_an_unreadable_call_is_approved_by_its_bytes(bench):
     def unchecked(identity):
-        return bench.engine.unchecked(bench.event("", can_ask=False), "the payload is broken", identity)
+        return bench.engine.unchecked(bench.event("", can_ask=False), "the payload is broken", identity)[0]
 
     bench.run("allow", code_in(unchecked(b"one")))
     assert unchecked(b"two").decision == "deny"

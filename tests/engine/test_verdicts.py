@@ -125,7 +125,7 @@ def test_a_finding_without_a_rule_is_not_a_pass(bench, monkeypatch):
     [(Moment.BEFORE_TOOL, "ask"), (Moment.AFTER_TOOL, "deny"), (Moment.PROMPT, "silent")],
 )
 def test_an_unchecked_event(bench, moment, decision):
-    verdict = bench.engine.unchecked(bench.event("", moment=moment), "the payload is broken", b"{")
+    verdict, _ = bench.engine.unchecked(bench.event("", moment=moment), "the payload is broken", b"{")
     assert verdict.decision == decision
     assert ("the payload is broken" in verdict.reason) == (decision != "silent")
 

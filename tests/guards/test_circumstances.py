@@ -39,15 +39,22 @@ def test_asking_git_runs_nothing_from_the_repository(own_world):
     own_world.write(".gitattributes", "* filter=a=b\n")
     own_world.write(".git/hooks/post-index-change", program.read_text()).chmod(0o755)
     own_world.write("docs/guide.md", "TEXT\n")  # of the same size, so that git has to read it
-    for command in ("git reset --hard", "git clean -fd", "rm -rf docs", "git branch -D unmerged", "git undo"):
-        assert own_world.rules(command) - {"check/unfinished"}
+    for command in (
+        "git reset --hard",
+        "git clean -fd",
+        "git branch -D unmerged",
+        "git stash drop",
+        "git undo",
+    ):
+        assert own_world.engine.decide(own_world.event(command))[1].snapshot
+    assert own_world.saved("rm -rf docs") == {"docs/guide.md"}
     assert not marker.exists()
 
 
 def test_an_uncertain_folder_is_searched_for(own_world):
     own_world.write("docs/sketches/a.md")
-    assert own_world.rules("rm -rf sketches") == set()
-    assert own_world.rules("rm -rf sketches", cwd_is_certain=False) == {"files/delete-unsaved"}
+    assert own_world.saved("rm -rf sketches") == set()
+    assert own_world.saved("rm -rf sketches", cwd_is_certain=False) == {"docs/sketches/a.md"}
 
 
 @pytest.mark.parametrize("command", ["bash", "python3", "node", "ssh web1", "docker exec -it db sh"])

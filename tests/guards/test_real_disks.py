@@ -10,8 +10,6 @@ from handrail.engine import Engine
 from handrail.events import EditCall, WriteCall
 from handrail.folders import Folders
 
-UNSAVED = {"files/delete-unsaved"}
-
 
 def test_a_linked_start_up_file_is_guarded_where_it_really_is(own_world):
     (own_world.home / ".zshrc").symlink_to(own_world.write("zshrc"))
@@ -66,29 +64,30 @@ def test_a_name_like_outputs_excuses_only_output(own_world):
     for name in ("lib/index.js", "env/pyvenv.cfg", "rendered/a.html"):
         own_world.write(name)
     own_world.write("package.json", json.dumps({"scripts": {"build": "rimraf rendered"}}))
-    assert own_world.rules("rm -rf docs lib env && npm run build") == set()
+    assert own_world.saved("rm -rf docs lib env && npm run build") == set()
     own_world.write("docs/cache/new.py")
-    assert own_world.rules("rm -rf docs/cache") == own_world.rules("rm -rf rendered") == UNSAVED
+    assert own_world.saved("rm -rf docs/cache") == {"docs/cache/old.py", "docs/cache/new.py"}
+    assert own_world.saved("rm -rf rendered") == {"rendered/a.html"}
 
 
 def test_a_submodule_answers_for_itself(own_world):
     own_world.git("-c", "protocol.file.allow=always", "submodule", "add", own_world.project, "parts/core")
     own_world.git("commit", "-m", "Add a submodule")
-    assert own_world.rules("rm -rf parts") == set()
+    assert own_world.saved("rm -rf parts") == set()
     own_world.write("parts/core/src/app.py", "edited\n")
-    assert own_world.rules("rm -rf parts") == UNSAVED
+    assert "parts/core/src/app.py" in own_world.saved("rm -rf parts")
 
 
-def test_a_glob_for_many_files_is_judged_like_their_folder(own_world):
-    assert own_world.rules("rm drafts/*.md") == set()
-    for number in range(11):
-        own_world.write(f"drafts/{number}.md")
-    assert own_world.rules("rm drafts/*.md") == UNSAVED
+def test_a_glob_for_many_files_takes_none_from_deeper_down(own_world):
+    names = {f"{number}.md" for number in range(11)}
+    for name in names:
+        own_world.write(name)
+    assert own_world.saved("rm *.md") == {"notes.md", *names}
 
 
 def test_brackets_in_a_folder_are_no_pattern(own_world):
     own_world.write("app/[id]/sketches/a.md")
-    assert own_world.rules("cd 'app/[id]' && rm -rf s*") == UNSAVED
+    assert own_world.saved("cd 'app/[id]' && rm -rf s*") == {"app/[id]/sketches/a.md"}
 
 
 @pytest.mark.parametrize(
@@ -97,7 +96,6 @@ def test_brackets_in_a_folder_are_no_pattern(own_world):
         ("mkdir -p out; cd otu; rm -rf *", "files/delete-project"),
         ("git worktree add ../side && cd ../side && git stash clear", "git/drop-stash"),
         ("git stash pop && rm -rf docs", "files/delete-unsaved"),
-        ("mkdir old && mv dra* old/ && rm -rf old", "files/delete-unsaved"),
         ("NODE_ENV=test dropdb -h db.acme.test shop", "database/destroy"),
     ],
 )

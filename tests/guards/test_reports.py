@@ -76,12 +76,13 @@ def test_a_checkout_may_make_room_for_a_clone_only_if_nothing_is_lost(own_world)
     own_world.write("storefront/node_modules/a/index.js")
     assert own_world.rules(command) == set()
     own_world.write("storefront/.env")
-    assert own_world.rules(command) == {"files/delete-unsaved"}
+    assert "storefront/.env" in own_world.saved(command)
 
 
 def test_files_moved_into_a_folder_are_lost_with_its_parent(own_world):
     own_world.write("renders/a.png")
-    assert own_world.rules("mv renders/*.png renders/keep/ && rm -rf renders") == {"files/delete-unsaved"}
+    assert own_world.saved("mv renders/*.png renders/keep/ && rm -rf renders") == {"renders/a.png"}
+    assert own_world.saved("mkdir old && mv dra* old/ && rm -rf old") == {"drafts/idea.md"}
 
 
 def test_a_renamed_git_store_is_still_history(own_world):

@@ -69,6 +69,13 @@ class World:
     def rules(self, call, **fields):
         return {finding.rule for finding in self.verdict(call, **fields).findings}
 
+    def saved(self, call, **fields):
+        """The files that a snapshot would hold, from the project. The call must be silent."""
+        verdict, assessment = self.engine.explain(self.event(call, **fields))
+        assert verdict.findings == ()
+        entries = assessment.plan.entries.values() if assessment.plan else ()
+        return {entry.path.removeprefix(f"{self.project}/") for entry in entries if not entry.is_folder}
+
     def _fill_home(self):
         for name in (".ssh/id_rsa", ".ssh/id_rsa.pub", ".aws/credentials", "Documents/letter.txt", ".bashrc"):
             self.write(f"~/{name}")

@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from itertools import islice
 
 from handrail.disk import is_within, lineage
-from handrail.effects.model import REMOTE, THROWAWAY, Delete
+from handrail.effects.model import REMOTE, THROWAWAY, Delete, Effect
 from handrail.effects.paths import is_glob, is_on_disk
 from handrail.effects.values import UNKNOWN, is_known
 from handrail.guards.context import Context, Met, count
@@ -106,28 +106,37 @@ def _in_project(path: str, effect: Delete, context: Context) -> Met | None:
         if not effect.recursive or effect.saved or is_rebuildable(path, root):
             return None
         return _unsaved([folder], f"{pattern}*", effect, context)
-    folders = list(dict.fromkeys([path, *_elsewhere(root, effect.relative, context)]))
-    if effect.matching:
-        return _unsaved(folders, effect.matching.replace(UNKNOWN, "*"), effect, context)
-    if os.path.isfile(path) and not os.path.islink(path):
-        return _single_file(path, root, context)
-    if not (effect.recursive or effect.contents_only) or os.path.islink(path):
+    if not effect.matching:
+        if os.path.isfile(path) and not os.path.islink(path):
+            return _single_file(path, root, context)
+        if not (effect.recursive or effect.contents_only) or os.path.islink(path):
+            return None
+        if is_git_store(path):
+            return Met("git/delete-repository")
+    if _is_left_to_snapshot(path == root, effect, context):
         return None
-    return Met("git/delete-repository") if is_git_store(path) else _unsaved(folders, "", effect, context)
+    folders = list(dict.fromkeys([path, *elsewhere(root, effect.relative, context)]))
+    return _unsaved(folders, effect.matching.replace(UNKNOWN, "*"), effect, context)
 
 
-def _elsewhere(root: str, relative: str, context: Context) -> list[str]:
+def _is_left_to_snapshot(at_root: bool, effect: Delete, context: Context) -> bool:
+    """Which asks for itself if it cannot be made. A search through the whole project names no path."""
+    is_named = is_known(effect.matching) and not (at_root and effect.matching and not effect.top_only)
+    return is_named and bool(context.settings.snapshots.max_mb) and not effect.after_unstashing
+
+
+def elsewhere(root: str, relative: str, context: Context) -> list[str]:
     """Where a relative path may lie, when the host does not say in which folder the call runs."""
     if not relative or is_rebuildable("/" + relative):
         return []
-    found = (file.partition(f"/{relative}/") for file in islice(unsaved_files(root, context), 5000))
+    found = (f"{file}/".partition(f"/{relative}/") for file in islice(unsaved_files(root, context), 5000))
     return list(dict.fromkeys(f"{head}/{relative}" for head, name, _ in found if name))
 
 
 def _single_file(path: str, root: str, context: Context) -> Met | None:
     """One file is the agent's everyday business, unless it holds keys or records."""
     is_database = matches(path, special_paths().databases) and not is_rebuildable(path, root)
-    if not is_database and not credential_in(path, context):
+    if not is_database and (context.settings.snapshots.max_mb or not credential_in(path, context)):
         return None
     tree = working_tree(os.path.dirname(path))
     if tree and context.repository(tree).status(f":(literal){path}", untracked=True) == []:
@@ -138,13 +147,12 @@ def _single_file(path: str, root: str, context: Context) -> Met | None:
 def _unsaved(folders: list[str], pattern: str, effect: Delete, context: Context) -> Met | None:
     if effect.after_unstashing and not pattern and not all(map(is_output, folders)):
         return Met("files/delete-unsaved")
-    # What the project's own scripts delete, and git ignores, is their output.
     files = (
         file
         for folder in folders
         if is_on_disk(folder) and os.path.isdir(folder)
-        for file in unsaved_files(folder, context, ignored_too=not effect.saved or not _is_plain_name(folder))
-        if not pattern or _fits(file.removeprefix(folder), pattern)
+        for file in unsaved_files(folder, context, ignored_too=ignored_files_matter(folder, effect))
+        if not pattern or fits(file.removeprefix(folder), pattern)
     )
     lost = len(list(islice(files, _MAX_COUNTED)))
     return (
@@ -154,11 +162,12 @@ def _unsaved(folders: list[str], pattern: str, effect: Delete, context: Context)
     )
 
 
-def _is_plain_name(folder: str) -> bool:
-    return os.path.basename(folder) not in ("data", "db", "storage", "uploads", "backups")
+def ignored_files_matter(path: str, effect: Effect) -> bool:
+    """What the project's own scripts delete, and git ignores, is their output."""
+    return not effect.saved or os.path.basename(path) in ("data", "db", "storage", "uploads", "backups")
 
 
-def _fits(relative: str, pattern: str) -> bool:
+def fits(relative: str, pattern: str) -> bool:
     if relative == "/.git":
         return False
     return (

@@ -12,7 +12,7 @@ from handrail.effects.values import is_known
 from handrail.git import Repository
 from handrail.guards.context import Context, Met, count
 from handrail.guards.places import resolved
-from handrail.guards.unsaved import files_under, is_output, is_rebuildable, unsaved_files
+from handrail.guards.unsaved import files_under, is_output, is_rebuildable, unsaved_files, without_links
 from handrail.projects import main_tree, working_tree
 from handrail.rules.tables import tables
 
@@ -30,7 +30,7 @@ def judge(effect: GitDiscard, context: Context) -> Iterator[Met]:
     if effect.loss is GitLoss.REMOTE_HISTORY:
         yield from _judge_push(effect, context)
         return
-    if effect.folder.startswith(THROWAWAY) or _is_disposable(effect, context):
+    if effect.folder.startswith(THROWAWAY) or is_disposable(effect, context):
         return
     rule, noun = _RULES[effect.loss]
     checkable = all(is_known(name) and not name.startswith("-") for name in effect.names)
@@ -41,7 +41,7 @@ def judge(effect: GitDiscard, context: Context) -> Iterator[Met]:
         yield Met(rule, count(lost, noun) if lost and effect.loss is not GitLoss.STASH else "")
 
 
-def _is_disposable(effect: GitDiscard, context: Context) -> bool:
+def is_disposable(effect: GitDiscard, context: Context) -> bool:
     if not context.settings.git.disposable_worktrees or effect.loss in (GitLoss.STASH, GitLoss.COMMITS):
         return False
     tree = working_tree(resolved(effect.folder)) if is_on_disk(effect.folder) else None
@@ -56,7 +56,7 @@ def _lost(effect: GitDiscard, context: Context) -> int | None:
             stashes = repository.ask("for-each-ref", "refs/stash")
             return None if stashes is None else len(stashes.splitlines())
         case GitLoss.COMMITS:
-            return _lost_commits(effect, repository)
+            return lost_commits(effect, repository)
         case GitLoss.UNTRACKED:
             return _lost_untracked(effect, repository, context)
         case GitLoss.WORKTREE:
@@ -66,57 +66,87 @@ def _lost(effect: GitDiscard, context: Context) -> int | None:
 
 
 def _lost_edits(effect: GitDiscard, repository: Repository) -> int | None:
-    names = effect.names
-    if OR_BRANCH in effect.options and repository.ask("rev-parse", "--verify", f"{names[0]}^{{commit}}"):
-        names = names[1:]
-        if not names:
-            return 0
+    names = pathspecs_of(effect, repository)
+    if names is None:
+        return 0
     tracked = repository.ask(
         "ls-files", "-v", *["--error-unmatch"] * (IF_PRESENT not in effect.options), "--", *names
     )
-    entries = repository.status(*names)
-    if tracked is None or entries is None or re.search("(?m)^[a-z]", tracked):
+    if tracked is None or re.search("(?m)^[a-z]", tracked):
         return None  # lower case marks a file whose edits git has been told not to report
-    letters = [status[1] if effect.loss is GitLoss.UNSTAGED_EDITS else status for status, _ in entries]
-    if edited := sum(1 for status in letters if status.strip(" D")):
-        return edited
+    lost = discarded_files(effect, names, repository)
+    return None if lost is None else len(lost)
+
+
+def pathspecs_of(effect: GitDiscard, repository: Repository) -> tuple[str, ...] | None:
+    """None if the command only switches to a branch."""
+    names = effect.names
+    if OR_BRANCH in effect.options and repository.ask("rev-parse", "--verify", f"{names[0]}^{{commit}}"):
+        return names[1:] or None
+    return names
+
+
+def discarded_files(effect: GitDiscard, names: tuple[str, ...], repository: Repository) -> list[str] | None:
+    """From the top of the tree: the edited ones, and the untracked ones that a commit's would replace."""
+    entries = repository.status(*names)
+    if entries is None:
+        return None
+    letters = slice(1, 2) if effect.loss is GitLoss.UNSTAGED_EDITS else slice(2)
+    lost = [name for status, name in entries if status[letters].strip(" D")]
     for commit in (option.removeprefix(FROM) for option in effect.options if option.startswith(FROM)):
-        incoming = (
-            repository.ask("ls-tree", "-rz", "--name-only", "--full-tree", "--end-of-options", commit) or ""
-        )
-        return len(
-            set(incoming.split("\0")).intersection(repository.untracked(*names or [":/"], ignored_too=False))
-        )
-    return 0
+        incoming = repository.ask("ls-tree", "-rz", "--name-only", "--full-tree", "--end-of-options", commit)
+        untracked = repository.untracked(*names or [":/"], ignored_too=False)
+        lost += set((incoming or "").split("\0")).intersection(untracked)
+    return lost
 
 
-def _lost_commits(effect: GitDiscard, repository: Repository) -> int | None:
-    branch, *target = effect.names
-    if branch == "HEAD":
-        branch = (repository.ask("symbolic-ref", "--short", "-q", "HEAD") or "HEAD").strip()
-    tip = branch if branch == "HEAD" else f"refs/heads/{branch}"
+def lost_commits(effect: GitDiscard, repository: Repository) -> int | None:
+    tip = tip_of(effect, repository)
     if IF_PRESENT in effect.options and not repository.ask("rev-parse", "--verify", "-q", tip):
         return 0
-    going = {branch, *(option.removeprefix(WITH) for option in effect.options if option.startswith(WITH))}
-    kept = [*(f"--exclude={name}" for name in going), "--branches", "--remotes", "--tags", *target]
-    only_there = repository.ask("rev-list", "--count", tip, "--not", *kept, "--")
+    only_there = repository.ask("rev-list", "--count", tip, "--not", *kept_beside(tip, effect), "--")
     return None if only_there is None else int(only_there)
 
 
+def tip_of(effect: GitDiscard, repository: Repository) -> str:
+    """The ref that the command moves or deletes."""
+    if effect.names[0] != "HEAD":
+        return f"refs/heads/{effect.names[0]}"
+    return (repository.ask("symbolic-ref", "-q", "HEAD") or "HEAD").strip()
+
+
+def kept_beside(tip: str, effect: GitDiscard) -> list[str]:
+    """What outlasts the command, as `git rev-list` takes it."""
+    others = (option.removeprefix(WITH) for option in effect.options if option.startswith(WITH))
+    going = dict.fromkeys((tip.removeprefix("refs/heads/"), *others))
+    return [*(f"--exclude={name}" for name in going), "--branches", "--remotes", "--tags", *effect.names[1:]]
+
+
 def _lost_untracked(effect: GitDiscard, repository: Repository, context: Context) -> int | None:
-    listing = repository.ask("clean", "--dry-run", *effect.options, "--", *effect.names)
+    paths = cleaned_paths(effect, effect.names, repository)
     missing = [
         name.rstrip("/") for name in effect.names if not os.path.lexists(os.path.join(effect.folder, name))
     ]
     # Cleaning a path inside an ignored folder takes that whole folder.
-    if listing is None or any("/" in name or not is_rebuildable("/" + name) for name in missing):
+    if paths is None or any("/" in name or not is_rebuildable("/" + name) for name in missing):
         return None
     top = working_tree(effect.folder) or effect.folder
-    names = [
-        line.removeprefix("Would remove ") for line in listing.splitlines() if line.startswith("Would remove")
-    ]
-    paths = [os.path.normpath(os.path.join(effect.folder, name)) for name in names]
-    return sum(1 for path in paths if not is_output(path) and any(files_under(path, top, context)))
+    return sum(not is_output(path) and any(without_links(files_under(path, top, context))) for path in paths)
+
+
+def cleaned_paths(effect: GitDiscard, names: tuple[str, ...], repository: Repository) -> list[str] | None:
+    listing = repository.ask("clean", "--dry-run", *effect.options, "--", *names)
+    if listing is None:
+        return None
+    found = re.findall("(?m)^Would remove (.*)", listing)
+    return [os.path.normpath(os.path.join(effect.folder, _unquoted(name))) for name in found]
+
+
+def _unquoted(name: str) -> str:
+    """git writes an odd name as a C string."""
+    if not name.startswith('"'):
+        return name
+    return os.fsdecode(os.fsencode(name[1:-1]).decode("unicode_escape").encode("latin-1"))
 
 
 def _judge_push(effect: GitDiscard, context: Context) -> Iterator[Met]:

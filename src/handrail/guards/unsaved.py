@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from handrail.disk import is_within, read_text
+from handrail.disk import is_within, lineage, read_text
 from handrail.guards.context import Context
 from handrail.projects import working_tree
 from handrail.rules.paths import matches, special_paths
 
 _SUBMODULE = re.compile(r"(?m)^\s*path\s*=\s*([^\0\r\n]+)")
+_MAX_PATHSPECS = 100  # for more, git is quicker about the whole tree
 
 
 def is_rebuildable(path: str, top: str = "") -> bool:
@@ -23,34 +24,75 @@ def is_git_store(folder: str) -> bool:
 
 
 def unsaved_files(folder: str, context: Context, ignored_too: bool = True) -> Iterator[str]:
-    tree = working_tree(folder)
-    if tree == folder and _has_unpushed_work(tree, context):
-        yield os.path.join(folder, ".git")
-    pathspec = f":(literal){os.path.relpath(folder, tree)}" if tree and tree != folder else "."
-    entries = context.repository(tree).status(pathspec, untracked=True) if tree else None
-    if tree is None or entries is None:
-        if not is_output(folder):
-            yield from files_under(folder, folder, context)
+    return without_links(unsaved_among([folder], context, ignored_too))
+
+
+def without_links(paths: Iterable[str]) -> Iterator[str]:
+    """A symlink is worth saving, but not worth a question."""
+    return (path for path in paths if not os.path.islink(path))
+
+
+def unsaved_among(paths: Iterable[str], context: Context, ignored_too: bool = True) -> Iterator[str]:
+    """The files, symlinks and git stores that are, or lie under, one of the paths."""
+    by_tree: dict[str | None, set[str]] = {}
+    for path in paths:
+        tree = working_tree(os.path.dirname(path) if os.path.islink(path) else path)
+        by_tree.setdefault(tree, set()).add(path)
+    for tree, group in by_tree.items():
+        yield from _unsaved_in(tree, group, context, ignored_too) if tree else _all_in(group, context)
+
+
+def _all_in(paths: set[str], context: Context) -> Iterator[str]:
+    for path in sorted(paths):
+        yield from files_under(path, path, context) if not is_output(path) else ()
+
+
+def _unsaved_in(tree: str, paths: set[str], context: Context, ignored_too: bool) -> Iterator[str]:
+    if tree in paths and _has_unpushed_work(tree, context):
+        yield os.path.join(tree, ".git")
+    pathspecs = [f":(literal){os.path.relpath(path, tree)}" for path in sorted(paths)]
+    pathspecs = ["."] if tree in paths or len(paths) > _MAX_PATHSPECS else pathspecs
+    entries = context.repository(tree).status(*pathspecs, untracked=True)
+    if entries is None:
+        yield from _all_in(paths, context)
         return
-    for status, name in entries:
+    inside: dict[str, list[str]] = {}  # by folder: the paths in it
+    for path in paths:
+        for folder in lineage(path):
+            inside.setdefault(folder, []).append(path)
+
+    def parts_meant(name: str) -> list[str]:
         path = os.path.join(tree, name).rstrip("/")
+        return inside.get(path, []) if paths.isdisjoint(lineage(path)) else [path]
+
+    unlisted = set(paths)
+    for status, name in entries:
+        path, parts = os.path.join(tree, name).rstrip("/"), parts_meant(name)
+        unlisted.difference_update(parts)
         if status not in ("??", "!!"):
-            yield from [path] * ("D" not in status)
-        elif not is_output(path) and not (
-            status == "!!" and (not ignored_too or _is_ignored_output(path, tree))
-        ):
-            path = folder if is_within(folder, path) else path
-            yield from files_under(path, tree, context) if not is_output(path) else ()
+            yield from parts if "D" not in status else ()
+        elif parts and not is_output(path):
+            is_wanted = status == "??" or (ignored_too and not _is_ignored_output(path, tree))
+            for part in parts if is_wanted else ():
+                yield from files_under(part, tree, context) if not is_output(part) else ()
+    for name in context.repository(tree).unwatched(*pathspecs) if unlisted else ():
+        yield from filter(os.path.lexists, parts_meant(name))
     for name in _SUBMODULE.findall(read_text(os.path.join(tree, ".gitmodules")) or ""):
         submodule = os.path.normpath(os.path.join(tree, name))
-        if is_within(submodule, folder) and submodule != tree and working_tree(submodule) == submodule:
-            yield from unsaved_files(submodule, context, ignored_too)
+        is_meant = (
+            submodule != tree and is_within(submodule, tree) and not paths.isdisjoint(lineage(submodule))
+        )
+        if is_meant and working_tree(submodule) == submodule:
+            yield from unsaved_among([submodule], context, ignored_too)
 
 
 def is_output(path: str) -> bool:
     """By its own name. New source may well stand in a tracked folder called `cache` or `bin`."""
-    is_marked = any(os.path.exists(os.path.join(path, marker)) for marker in ("pyvenv.cfg", "CACHEDIR.TAG"))
-    return is_rebuildable("/" + os.path.basename(path)) or is_marked
+    return is_rebuildable("/" + os.path.basename(path)) or is_marked_as_output(path)
+
+
+def is_marked_as_output(folder: str) -> bool:
+    return any(os.path.exists(f"{folder}/{marker}") for marker in ("pyvenv.cfg", "CACHEDIR.TAG"))
 
 
 def _is_ignored_output(path: str, tree: str) -> bool:
@@ -61,12 +103,10 @@ def _is_ignored_output(path: str, tree: str) -> bool:
 def files_under(path: str, top: str, context: Context) -> Iterator[str]:
     """Those that cannot be rebuilt. A repository among them answers for itself."""
     context.deadline.check()
-    if os.path.islink(path):
-        return
-    if not os.path.isdir(path) or is_git_store(path):
+    if os.path.islink(path) or not os.path.isdir(path) or is_git_store(path):
         yield path
     elif path != top and working_tree(path) == path:
-        yield from unsaved_files(path, context)
+        yield from unsaved_among([path], context)
     else:
         try:
             names = os.listdir(path)

@@ -36,6 +36,7 @@ class Paths(Struct, frozen=True, forbid_unknown_fields=True):
     disks: tuple[str, ...]
     rebuildable: tuple[str, ...]
     usually_rebuildable: tuple[str, ...]
+    perhaps_written_by_hand: tuple[str, ...]
     databases: tuple[str, ...]
     ignored_output: tuple[str, ...]
     memory_files: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""The SQLite file: private to the user, versioned, and replaced if it is corrupt."""
+"""An SQLite file: private to the user, versioned, and replaced if it is corrupt."""
 
 import os
 import sqlite3
@@ -9,12 +9,6 @@ from typing import TypeVar
 
 FORMAT_VERSION = 1
 
-_SCHEMA = """
-    CREATE TABLE IF NOT EXISTS entries (
-        shelf TEXT NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL, expires REAL NOT NULL,
-        PRIMARY KEY (shelf, key)
-    )
-"""
 _LOCK_WAIT_SECONDS = 1.0
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -28,9 +22,10 @@ class StoreError(Exception):
 class Database:
     """Opens the file for each use, so no thread shares a connection and a deleted file does no harm."""
 
-    def __init__(self, folder: Path) -> None:
-        self.file = folder / "state.db"
-        self.damaged_copy = folder / "state.db.damaged"
+    def __init__(self, folder: Path, name: str, schema: str) -> None:
+        self.file = folder / name
+        self.damaged_copy = folder / f"{name}.damaged"
+        self._schema = schema
         self.repairs = 0
 
     def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
@@ -71,10 +66,13 @@ class Database:
         with closing(self._connect()) as connection:
             connection.execute("PRAGMA secure_delete = ON")
             connection.execute("PRAGMA synchronous = NORMAL")
+            if not self.file.stat().st_size:
+                connection.execute("PRAGMA auto_vacuum = FULL")  # can only be chosen in an empty file
             connection.execute("BEGIN IMMEDIATE")
             if not self._version(connection):
                 connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            connection.execute(_SCHEMA)
+            for statement in self._schema.split(";"):  # `executescript` would end the transaction
+                connection.execute(statement)
             result = change(connection)
             connection.execute("COMMIT")
             return result

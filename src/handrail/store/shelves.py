@@ -37,7 +37,7 @@ class Store:
     """
 
     def __init__(self, state_folder: Path) -> None:
-        self.database = Database(state_folder)
+        self.database = Database(state_folder, "state.db", _SCHEMA)
         self._file = str(self.database.file)
         self._cache: tuple[Stamp | None, dict[tuple[str, str], tuple[Any, float]]] = (None, {})
 
@@ -105,6 +105,12 @@ class Store:
         return self.items(LAST_FIRED)
 
 
+_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS entries (
+        shelf TEXT NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL, expires REAL NOT NULL,
+        PRIMARY KEY (shelf, key)
+    )
+"""
 _SELECT = "SELECT value, expires FROM entries WHERE shelf = ? AND key = ?"
 _TRIM = """
     DELETE FROM entries WHERE rowid IN

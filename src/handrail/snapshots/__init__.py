@@ -1,0 +1,1 @@
+"""Saves what a call would destroy, and puts it back."""
