@@ -60,7 +60,7 @@ class World:
     def event(self, call, **fields):
         call = ShellCall(call) if isinstance(call, str) else call
         defaults = {"cwd": str(self.project), "environment": self.environment, "session": "first"}
-        return Event(moment=Moment.BEFORE_TOOL, call=call, **defaults | fields)
+        return Event(call=call, **{"moment": Moment.BEFORE_TOOL} | defaults | fields)
 
     def verdict(self, call, **fields):
         """`call` is a shell command, or a typed tool call."""

@@ -124,10 +124,10 @@ def _facts(snapshot: "Snapshot") -> dict[str, object]:
 
 
 def _summary(snapshot: "Snapshot") -> str:
-    from handrail.snapshots.model import megabytes
+    from handrail.snapshots.model import readable_size
 
     label = snapshot.label
-    parts = [f"{label.files:,} file{'s' * (label.files != 1)}", megabytes(label.size)] * bool(label.files)
+    parts = [f"{label.files:,} file{'s' * (label.files != 1)}", readable_size(label.size)] * bool(label.files)
     parts += [f"{label.tips} {'branch or stash' if label.tips == 1 else 'branches or stashes'}"] * bool(
         label.tips
     )

@@ -34,12 +34,15 @@ def without_links(paths: Iterable[str]) -> Iterator[str]:
 
 def unsaved_among(paths: Iterable[str], context: Context, ignored_too: bool = True) -> Iterator[str]:
     """The files, symlinks and git stores that are, or lie under, one of the paths."""
-    by_tree: dict[str | None, set[str]] = {}
+    groups: dict[tuple[str | None, bool], set[str]] = {}
     for path in paths:
         tree = working_tree(os.path.dirname(path) if os.path.islink(path) else path)
-        by_tree.setdefault(tree, set()).add(path)
-    for tree, group in by_tree.items():
-        yield from _unsaved_in(tree, group, context, ignored_too) if tree else _all_in(group, context)
+        # In output only tracked files count, so git need not look at the many others.
+        groups.setdefault((tree, path == tree or not is_output(path)), set()).add(path)
+    for (tree, untracked), group in groups.items():
+        yield from (
+            _unsaved_in(tree, group, context, untracked, ignored_too) if tree else _all_in(group, context)
+        )
 
 
 def _all_in(paths: set[str], context: Context) -> Iterator[str]:
@@ -47,12 +50,14 @@ def _all_in(paths: set[str], context: Context) -> Iterator[str]:
         yield from files_under(path, path, context) if not is_output(path) else ()
 
 
-def _unsaved_in(tree: str, paths: set[str], context: Context, ignored_too: bool) -> Iterator[str]:
+def _unsaved_in(
+    tree: str, paths: set[str], context: Context, untracked: bool, ignored_too: bool
+) -> Iterator[str]:
     if tree in paths and _has_unpushed_work(tree, context):
         yield os.path.join(tree, ".git")
     pathspecs = [f":(literal){os.path.relpath(path, tree)}" for path in sorted(paths)]
     pathspecs = ["."] if tree in paths or len(paths) > _MAX_PATHSPECS else pathspecs
-    entries = context.repository(tree).status(*pathspecs, untracked=True)
+    entries = context.repository(tree).status(*pathspecs, untracked=untracked)
     if entries is None:
         yield from _all_in(paths, context)
         return

@@ -66,5 +66,7 @@ class Snapshot(Struct, frozen=True):
     label: Label
 
 
-def megabytes(size: float) -> str:
-    return f"{size / MEGABYTE:,.1f} MB" if size >= MEGABYTE / 10 else f"{size / 1000:.1f} KB"
+def readable_size(size: int) -> str:
+    if size < 1000:
+        return f"{size} byte{'s' * (size != 1)}"
+    return f"{size / MEGABYTE:,.1f} MB" if size >= MEGABYTE else f"{size / 1000:.1f} KB"

@@ -11,12 +11,12 @@ from handrail.disk import lineage
 from handrail.effects.model import Delete, Effect, GitDiscard, Run
 from handrail.guards.context import Context, count
 from handrail.guards.deletes import fits
-from handrail.guards.unsaved import is_git_store, is_marked_as_output, unsaved_among
+from handrail.guards.unsaved import is_git_store, is_marked_as_output, is_output, unsaved_among
 from handrail.limits import UncheckedError
 from handrail.projects import working_tree
 from handrail.rules.paths import matches, special_paths
 from handrail.snapshots import tips
-from handrail.snapshots.model import MEGABYTE, Entry, megabytes
+from handrail.snapshots.model import MEGABYTE, Entry, readable_size
 from handrail.snapshots.targets import Care, targets_of
 
 MAX_FILES = 20_000
@@ -44,7 +44,7 @@ class Plan:
 
     def describe_loss(self, paths: Iterable[str], why: str) -> str:
         files = [self.entries[path] for path in paths]
-        size = megabytes(sum(file.size for file in files))
+        size = readable_size(sum(file.size for file in files))
         return f"{count(len(files), 'file')}, {size}: {why}" if files else ""
 
     def cover(self, effects: Sequence[Effect]) -> None:
@@ -80,7 +80,7 @@ class Plan:
             self.cause = self.cause or "git"
             if doomed.size > self._room:
                 self.left_out += 1
-                self.shortfall = f"commits of {megabytes(doomed.size)}: {self._over_the_limit()}"
+                self.shortfall = f"commits of {readable_size(doomed.size)}: {self._over_the_limit()}"
             elif doomed not in self.tips:
                 self._room -= doomed.size
                 self.tips.append(doomed)
@@ -151,6 +151,9 @@ class Plan:
                 yield replace(entry, is_guess=_is_guess(path, target, care))
 
     def _may_be_handmade(self, path: str) -> bool:
+        """Though git reports nothing unsaved in it: it sees no empty folders, and names can mislead."""
+        if not is_output(path):
+            return all(entry.is_folder for entry in self._walk(path, everything=True))
         if not matches("/" + os.path.basename(path), special_paths().perhaps_written_by_hand):
             return False
         tree = working_tree(os.path.dirname(path))
