@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import msgspec
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from handrail import client
 from handrail.config.decisions import decision_for
-from handrail.engine import UNFINISHED, Engine, cause_of
+from handrail.engine import UNFINISHED, Assessment, Engine, cause_of
 from handrail.events import Event, Moment
 from handrail.folders import Folders
 from handrail.hosts import HOSTS, recognise
@@ -21,6 +22,7 @@ from handrail.hosts.tools import tool_call
 from handrail.installation.servers import is_own_call
 from handrail.installation.tampering import is_harmed
 from handrail.limits import UncheckedError
+from handrail.recording import Recorder
 from handrail.rules.catalog import catalog
 from handrail.verdicts import Decision, Finding, Verdict
 
@@ -46,6 +48,7 @@ class Hook:
     def __init__(self, folders: Folders) -> None:
         self.engine = Engine(folders)
         self._folders = folders
+        self._recorder = Recorder(folders, self.engine)
 
     def answer(self, request: client.Request, failure: str = "") -> bytes:
         """The bytes for the host: none at all when there is nothing to say."""
@@ -81,6 +84,7 @@ class Hook:
 
     def decide(self, raw: bytes, caller: Caller, preview: bool = False, failure: str = "") -> Outcome:
         """A failure is why the call cannot be checked. A preview leaves no trace, and raises it instead."""
+        started = time.perf_counter()
         try:
             payload = decode(raw)
         except UncheckedError as error:
@@ -94,16 +98,20 @@ class Hook:
                 event = replace(event, call=tool_call(payload))
                 if is_own_call(event, payload, self._folders):  # its arguments are only looked at
                     event = replace(event, call=None, arguments=None)
-            verdict = self._judge(event, preview)
+            verdict, assessment = self._judge(event, preview)
         except Exception as error:
             if preview:
                 raise
-            verdict = self.engine.unchecked(event, cause_of(error), _identity(payload, raw))
+            verdict, assessment = self.engine.unchecked(event, cause_of(error), _identity(payload, raw))
+        if not preview:
+            as_sent = replace(event, arguments=payload.tool_input)
+            self._recorder.record(as_sent, verdict, assessment, tool=payload.tool_name, started=started)
         return Outcome(event, verdict, runner.reply(verdict, event.moment, payload))
 
-    def _judge(self, event: Event, preview: bool) -> Verdict:
-        verdict = self.engine.preview(event) if preview else self.engine.judge(event)
-        return _KEEP_SETTINGS if event.moment is Moment.CONFIG_CHANGE and self._loses_hook(event) else verdict
+    def _judge(self, event: Event, preview: bool) -> tuple[Verdict, Assessment | None]:
+        verdict, assessment = self.engine.explain(event) if preview else self.engine.decide(event)
+        loses_hook = event.moment is Moment.CONFIG_CHANGE and self._loses_hook(event)
+        return _KEEP_SETTINGS if loses_hook else verdict, assessment
 
     def _loses_hook(self, event: Event) -> bool:
         settings, file = self.engine.settings(), Path(event.cwd, event.changed_file)

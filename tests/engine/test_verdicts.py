@@ -8,6 +8,8 @@ from engine.bench import ASKS, DENIED, TOUCHES_HANDRAIL
 
 from handrail import effects, guards
 from handrail.events import Moment
+from handrail.hook import Hook
+from handrail.hosts.payload import Caller
 from handrail.store import Store
 from handrail.store.database import Database
 from handrail.verdicts import Finding, Verdict
@@ -43,7 +45,10 @@ def test_an_override_by_id_beats_one_by_category(bench):
 
 def test_observe_stops_nothing_and_records_no_content(bench):
     bench.configure('preset = "observe"')
-    assert [bench.decision(command) for command in (f"{ASKS} zebra", DENIED, "ls")] == ["silent"] * 3
+    hook, caller = Hook(bench.folders), Caller(environment={}, cwd=str(bench.project))
+    for command in (f"{ASKS} zebra", DENIED, "ls"):
+        payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}})
+        assert hook.decide(payload.encode(), caller).reply == {}
     observed = json.loads(bench.run("status", "--json").stdout)["observed"]
     assert (observed["would_ask"], observed["would_deny"]) == (1, 1)
     assert observed["rules"] == {"custom/ask": 1, "custom/deny": 1}

@@ -1,9 +1,11 @@
 """One line of the activity record. A replay makes the same entries, so one report serves both."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
+import msgspec
 from msgspec import Meta, Struct
 
 from handrail.events import Moment
@@ -37,6 +39,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     verdict: Answer
     rules: tuple[str, ...] = ()  # strictest first
     would: Answer | None = None  # the verdict that the `observe` preset held back
+    snapshot: int = 0  # the id of what was saved first, for `handrail undo`
     approved: bool = False  # `handrail allow` let the call pass
     off_duty: str = ""  # "paused" or "ignored"
     latency_ms: float | None = None  # from payload to verdict; None in a replay
@@ -45,3 +48,15 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     def finding(self) -> Answer:
         """The verdict, given or held back."""
         return self.would or self.verdict
+
+
+_decoder = msgspec.json.Decoder(Entry)
+
+
+def entries_in(lines: Iterable[bytes]) -> Iterator[Entry]:
+    """Leaves out what a full disk or a crash has cut short."""
+    for line in lines:
+        try:
+            yield _decoder.decode(line)
+        except (msgspec.DecodeError, ValueError, RecursionError):
+            continue

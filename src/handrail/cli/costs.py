@@ -13,6 +13,7 @@ from datetime import date, timedelta
 import click
 import msgspec
 
+from handrail.cli._days import parse_day
 from handrail.cli._shared import json_option, print_json, say, warn
 from handrail.config.settings import USUAL_DAILY_USD, Budget
 from handrail.days import day_of, start_of, zone_named
@@ -71,8 +72,8 @@ def command(
     now, is_table = time.time(), not (as_json or as_csv or as_line)
     today = day_of(now, zone)
     first, last = (
-        _day(since or (f"{_TABLE_DAYS}d" if is_table else None), today, "--since"),
-        _day(until, today, "--until"),
+        parse_day(since or (f"{_TABLE_DAYS}d" if is_table else None), today, "--since"),
+        parse_day(until, today, "--until"),
     )
     if last and not since:
         first = None
@@ -121,24 +122,6 @@ def _surroundings() -> tuple[Folders, str, Budget, Sequence[str]]:
     sources = Sources(folders, ForgivingStore(Store(folders.state)), typed=True)
     config = sources.config([project], os.environ, os.getcwd())
     return folders, project, config.settings.budget, config.problems
-
-
-def _day(text: str | None, today: date, option: str) -> date | None:
-    if text is None:
-        return None
-    text = {"today": "1d", "yesterday": "2d"}.get(text.strip().lower(), text.strip())
-    if days := re.fullmatch(r"([1-9]\d{0,3})d", text):
-        return today - timedelta(int(days[1]) - 1)
-    parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text) or re.fullmatch(
-        r"(\d{4})(\d\d)(\d\d)", text
-    )
-    try:
-        return min(
-            max(date(*map(int, parts.groups() if parts else "000")), date(1970, 1, 2)), date(9000, 1, 1)
-        )
-    except ValueError:
-        message = "it must be a day such as 2026-03-01 (year first), today, yesterday or 7d."
-        raise click.BadParameter(message, param_hint=option) from None
 
 
 def _usd(items: Iterable[Item]) -> float:

@@ -2,6 +2,7 @@
 
 import click
 
+from handrail.cli._floor import mention_floor
 from handrail.cli._shared import project_argument, say
 from handrail.folders import Folders
 from handrail.policy.standing import CHOSEN, ProjectState
@@ -17,3 +18,4 @@ def command(root: str) -> None:
     """
     Store(Folders.for_user().state).put(CHOSEN, root, ProjectState.IGNORED)
     say(f"Ignoring {root}. `handrail monitor` turns the checks back on.")
+    mention_floor()

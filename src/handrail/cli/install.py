@@ -7,14 +7,21 @@ from pathlib import Path
 import click
 
 from handrail.cli._hosts import change_settings, hosts_option, project_option
-from handrail.cli._shared import say
+from handrail.cli._shared import say, warn
+from handrail.printable import printable
 
 
 @click.command()
 @hosts_option
 @project_option
 @click.option("--mcp", "with_server", is_flag=True, help="Also register Handrail's MCP server.")
-def command(names: tuple[str, ...], project: Path | None, with_server: bool) -> None:
+@click.option(
+    "-k", "--api-key", metavar="KEY", help="Export the record to VeriSwarm with this key; - asks for it."
+)
+@click.option("--agent-key", metavar="KEY", help="Likewise, with an agent's key, which is preferred.")
+@click.option("--api-url", metavar="URL", help="VeriSwarm's address, if not the usual one.")
+@click.option("--agent-id", metavar="ID", help="The agent that VeriSwarm files the events under.")
+def command(names: tuple[str, ...], project: Path | None, with_server: bool, **veriswarm: str | None) -> None:
     """Add Handrail's hook to every agent that is found, and test it.
 
     \b
@@ -23,6 +30,7 @@ def command(names: tuple[str, ...], project: Path | None, with_server: bool) -> 
     """
     from handrail.config.starter import write_starter
     from handrail.daemon import control
+    from handrail.export.standing import standings
     from handrail.folders import Folders
     from handrail.hosts import HOSTS
     from handrail.installation.health import examine_host
@@ -32,6 +40,7 @@ def command(names: tuple[str, ...], project: Path | None, with_server: bool) -> 
     from handrail.installation.self_test import SelfTestError, self_test
 
     folders = Folders.for_user()
+    _sign_in(veriswarm)
     hosts = [host for name, host in HOSTS.items() if (name in names if names else is_found(host, folders))]
     write_launcher(folders)
     write_server_launcher(folders)
@@ -68,12 +77,49 @@ def command(names: tuple[str, ...], project: Path | None, with_server: bool) -> 
     finally:
         control.stop(folders)
     say(f"Self-test passed: {'; '.join(results)}.")
+    for export in standings(folders):
+        say(f"The activity record is exported to {export.describe()}.")
+        warn(export.problems)
     if len(hooked) < len(hosts):
         failed = ", ".join(host.title for host in hosts if host not in hooked)
         raise click.ClickException(f"Not guarded: {failed}. Fix the file, then run this again.")
     if len(served) < len(hooked):
         failed = ", ".join(host.title for host in hooked if host not in served)
         raise click.ClickException(f"No MCP server for: {failed}. Fix the file, then run this again.")
+
+
+def _sign_in(flags: dict[str, str | None]) -> None:
+    from handrail.export import veriswarm
+    from handrail.export.destination import ExportError
+    from handrail.export.signing_in import save_credentials
+    from handrail.folders import Folders
+
+    names = {
+        "api_key": veriswarm.API_KEY,
+        "agent_key": veriswarm.AGENT_KEY,
+        "api_url": veriswarm.API_URL,
+        "agent_id": veriswarm.AGENT_ID,
+    }
+    given = {
+        names[flag]: _typed(names[flag]) if value == "-" else value
+        for flag, value in flags.items()
+        if value is not None
+    }
+    if given:
+        try:
+            file = save_credentials(
+                Folders.for_user(), {name: value.strip() for name, value in given.items()}
+            )
+        except ExportError as error:
+            raise click.ClickException(
+                f"The VeriSwarm export was not set up: {printable(str(error))}."
+            ) from None
+        say(f"Saved VeriSwarm's credentials to {file}")
+
+
+def _typed(name: str) -> str:
+    """Keeps a key out of the shell's history."""
+    return str(click.prompt(name, hide_input=True)) if sys.stdin.isatty() else sys.stdin.readline()
 
 
 def _say_how_to_wrap() -> None:

@@ -5,6 +5,7 @@ import time
 
 import click
 
+from handrail.cli._floor import mention_floor
 from handrail.cli._shared import local_time, say
 from handrail.folders import Folders
 from handrail.policy.standing import pause_until
@@ -28,6 +29,7 @@ def command(duration: tuple[str, ...]) -> None:
     pause_until(Store(Folders.for_user().state), end)
     if end:
         say(f"Paused until {local_time(end)}. `handrail pause off` ends the pause sooner.")
+        mention_floor()
     else:
         say("Not paused: calls are checked.")
 

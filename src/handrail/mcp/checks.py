@@ -1,6 +1,7 @@
 """Puts what passes through the proxy to the engine."""
 
 import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from handrail.folders import Folders
 from handrail.limits import UncheckedError
 from handrail.mcp.wrapped import Server
 from handrail.policy import messages
+from handrail.recording import Recorder
 from handrail.store import ForgivingStore, Store
 from handrail.verdicts import Decision, Finding, Verdict
 
@@ -43,6 +45,7 @@ class Checks:
     ) -> None:
         self.store = ForgivingStore(Store(folders.state))
         self._engine = Engine(folders)
+        self._recorder = Recorder(folders, self._engine)
         self._keyring = Keyring(folders.state)
         self._receipts = Receipts(self.store, self._keyring)
         self._receipts.ask_for()
@@ -82,9 +85,16 @@ class Checks:
     def output(self, texts: Sequence[str], passage: Passage | None, *, instructs: bool) -> Verdict:
         """Without a passage, the texts answer no call: they are a list, a log line or a request."""
         event = passage.event if passage else replace(self._event, call=OtherCall("", None))
-        return self._judge(
-            replace(event, moment=Moment.AFTER_TOOL, output=tuple(texts), output_instructs=instructs)
-        )
+        event = replace(event, moment=Moment.AFTER_TOOL, output=tuple(texts), output_instructs=instructs)
+        # Of a call that the hook sees too, the record gets only what the proxy alone has found.
+        return self._judge(event, record_silence=passage is not None and event.host == HOST)
+
+    def refuse(self, tool: str, rule: str) -> RefusedError:
+        """For a call that the proxy's own rules stop."""
+        event = replace(self._event, moment=Moment.BEFORE_TOOL, call=OtherCall(tool, None, self._server))
+        verdict = Verdict(decision=Decision.DENY, findings=(Finding(rule),))
+        self._recorder.record(event, verdict, self._engine.explain(self._event)[1], tool="", started=None)
+        return RefusedError.by(rule)
 
     def description(self, texts: Sequence[str]) -> tuple[str, Mapping[str, str]]:
         """The rule that a planted instruction in it meets, and what to mask. Nothing is tainted."""
@@ -103,8 +113,10 @@ class Checks:
         assessment = self._engine.explain(self._event)[1]
         return not self._report_idleness() and assessment.decision_of(Finding(rule)) is not Decision.SILENT
 
-    def _judge(self, event: Event) -> Verdict:
-        verdict = self._engine.judge(event)
+    def _judge(self, event: Event, *, record_silence: bool = True) -> Verdict:
+        started = time.perf_counter()
+        verdict, assessment = self._engine.decide(event)
+        self._recorder.record(event, verdict, assessment, tool="", started=started, if_silent=record_silence)
         if verdict.user_note:
             self._tell(verdict.user_note)
         if verdict.decision is not Decision.SILENT:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from handrail.mcp.checks import Checks, RefusedError
+from handrail.mcp.checks import Checks
 from handrail.mcp.contents import Contents
 from handrail.mcp.pins import LISTED, PINS, Held, Pin, digest_of, held_id
 from handrail.mcp.wire import Message
@@ -33,10 +33,10 @@ class Tools:
     def admit(self, name: str) -> None:
         """Raises RefusedError for a tool that is hidden."""
         if not self._server.permits(name):
-            raise RefusedError.by(DENIED)
+            raise self._checks.refuse(name, DENIED)
         pin = self._store.get(PINS, self._key(name))
         if pin and pin.held and self._checks.enforces(pin.held.rule):
-            raise RefusedError.by(pin.held.rule)
+            raise self._checks.refuse(name, pin.held.rule)
 
     def shown(self, tools: list[Any], *, is_last_page: bool) -> list[Message]:
         was_listed = bool(self._store.get(LISTED, self._command))

@@ -1,30 +1,15 @@
 """What the engine remembers from one call to the next."""
 
 import json
-import os
 import time
-from collections.abc import Mapping, Sequence
-
-from msgspec import Struct
+from collections.abc import Mapping
 
 from handrail.events import Event
 from handrail.store import LAST_FIRED, ForgivingStore, Shelf
-from handrail.verdicts import Decision, Finding
 
 _DAY = 86_400
 _FIRED_PRECISION_SECONDS = 30
 _MAX_STAGED_FILES = 500
-
-
-class Observation(Struct, frozen=True):
-    """A call that the `observe` preset let through."""
-
-    time: float
-    decision: Decision
-    rules: tuple[str, ...]
-
-
-OBSERVED = Shelf("observed", Observation, limit=1000, lifetime=30 * _DAY)
 
 # By agent session. Paths are JSON-quoted, since a file's name need not be valid Unicode.
 _STAGED = Shelf("staged", dict[str, str], limit=200, lifetime=7 * _DAY)
@@ -36,11 +21,6 @@ def record_firing(store: ForgivingStore, host: str) -> None:
     now = time.time()
     if host and abs(now - (store.get(LAST_FIRED, host) or 0)) > _FIRED_PRECISION_SECONDS:
         store.put(LAST_FIRED, host, now)
-
-
-def record_observation(store: ForgivingStore, decision: Decision, findings: Sequence[Finding]) -> None:
-    rules = tuple(dict.fromkeys(finding.rule for finding in findings))
-    store.put(OBSERVED, os.urandom(8).hex(), Observation(time.time(), decision, rules))
 
 
 def was_told(store: ForgivingStore, topic: str) -> bool:

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-from collections import Counter
 from typing import Literal
 
 from msgspec import Struct
@@ -11,11 +10,9 @@ from msgspec import Struct
 from handrail.config.settings import Settings
 from handrail.folders import Folders
 from handrail.policy.files import ConfigFiles
-from handrail.policy.records import OBSERVED
 from handrail.policy.sources import TRUSTED, digest_of, present, project_files
 from handrail.policy.standing import CHOSEN, SEEN, ProjectState, ignored_parent, project_state
 from handrail.store import ForgivingStore, Store
-from handrail.verdicts import Decision
 
 Trust = Literal["none", "untrusted", "trusted", "changed"]
 
@@ -27,14 +24,6 @@ class Project(Struct, frozen=True):
     config: Trust
     remote: str | None
     exists: bool
-
-
-class Observed(Struct, frozen=True):
-    calls: int
-    since: float | None
-    would_ask: int
-    would_deny: int
-    rules: dict[str, int]  # most frequent first
 
 
 def describe_project(store: ForgivingStore, root: str, settings: Settings, folders: Folders) -> Project:
@@ -60,18 +49,6 @@ def forget_project(store: Store, root: str) -> bool:
     store.put(SEEN, root, None)
     store.put(TRUSTED, root, None)
     return True
-
-
-def summarise_observed(store: Store) -> Observed:
-    calls = store.items(OBSERVED).values()
-    decisions = Counter(call.decision for call in calls)
-    return Observed(
-        calls=len(calls),
-        since=min((call.time for call in calls), default=None),
-        would_ask=decisions[Decision.ASK],
-        would_deny=decisions[Decision.DENY],
-        rules=dict(Counter(rule for call in calls for rule in call.rules).most_common()),
-    )
 
 
 def _trust(store: ForgivingStore, root: str) -> Trust:

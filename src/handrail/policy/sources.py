@@ -18,7 +18,7 @@ from handrail.flags import FROM_FLAG, VARIABLES
 from handrail.folders import Folders
 from handrail.policy.files import ConfigFile, ConfigFiles
 from handrail.printable import printable
-from handrail.store import ForgivingStore, Shelf
+from handrail.store import ForgivingStore, Shelf, Store
 
 ADMIN_FILE = "/etc/handrail/config.toml"
 PROJECT_FILE = ".handrail.toml"
@@ -90,6 +90,11 @@ class Sources:
             return None
         path = os.path.normpath(f"{folder}/handrail/config.toml")
         return None if path == self._user_file else self.files.load(path)
+
+
+def own_config(folders: Folders) -> Config:
+    """From the admin's and the user's files alone."""
+    return Sources(folders, ForgivingStore(Store(folders.state)), typed=False).config([], {})
 
 
 def project_files(files: ConfigFiles, root: str) -> tuple[ConfigFile, ...]:
