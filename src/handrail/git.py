@@ -46,10 +46,14 @@ class Repository:
             self.exchange("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit) is not None
         )
 
-    def unwatched(self, *pathspecs: str) -> list[str]:
-        """The files whose edits git has been told not to report, from the top of the tree."""
+    def tracked(self, *pathspecs: str) -> list[tuple[str, str]]:
+        """The tag that `ls-files -v` gives each file, and its path from the top of the tree."""
         listing = self.ask("ls-files", "-vz", "--full-name", "--", *pathspecs) or ""
-        return [entry[2:] for entry in listing.split("\0") if entry[:1].islower() or entry[:1] == "S"]
+        return [(entry[0], entry[2:]) for entry in listing.split("\0") if entry]
+
+    def unwatched(self, *pathspecs: str) -> list[str]:
+        """The files whose edits git has been told not to report."""
+        return [name for tag, name in self.tracked(*pathspecs) if tag.islower() or tag == "S"]
 
     def status(self, *pathspecs: str, untracked: bool = False) -> list[tuple[str, str]] | None:
         """The two status letters and the path, from the top of the tree, of each entry that differs."""

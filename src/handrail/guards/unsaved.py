@@ -37,12 +37,19 @@ def unsaved_among(paths: Iterable[str], context: Context, ignored_too: bool = Tr
     groups: dict[tuple[str | None, bool], set[str]] = {}
     for path in paths:
         tree = working_tree(os.path.dirname(path) if os.path.islink(path) else path)
-        # In output only tracked files count, so git need not look at the many others.
-        groups.setdefault((tree, path == tree or not is_output(path)), set()).add(path)
-    for (tree, untracked), group in groups.items():
-        yield from (
-            _unsaved_in(tree, group, context, untracked, ignored_too) if tree else _all_in(group, context)
-        )
+        groups.setdefault((tree, path != tree and is_output(path)), set()).add(path)
+    for (tree, look_like_output), group in groups.items():
+        if tree is None:
+            yield from _all_in(group, context)
+        # Output may be vast, so git only looks into it if it tracks something there.
+        elif not look_like_output or context.repository(tree).tracked(*_pathspecs(tree, group)):
+            yield from _unsaved_in(tree, group, context, ignored_too)
+
+
+def _pathspecs(tree: str, paths: set[str]) -> list[str]:
+    if tree in paths or len(paths) > _MAX_PATHSPECS:
+        return ["."]
+    return [f":(literal){os.path.relpath(path, tree)}" for path in sorted(paths)]
 
 
 def _all_in(paths: set[str], context: Context) -> Iterator[str]:
@@ -50,14 +57,11 @@ def _all_in(paths: set[str], context: Context) -> Iterator[str]:
         yield from files_under(path, path, context) if not is_output(path) else ()
 
 
-def _unsaved_in(
-    tree: str, paths: set[str], context: Context, untracked: bool, ignored_too: bool
-) -> Iterator[str]:
+def _unsaved_in(tree: str, paths: set[str], context: Context, ignored_too: bool) -> Iterator[str]:
     if tree in paths and _has_unpushed_work(tree, context):
         yield os.path.join(tree, ".git")
-    pathspecs = [f":(literal){os.path.relpath(path, tree)}" for path in sorted(paths)]
-    pathspecs = ["."] if tree in paths or len(paths) > _MAX_PATHSPECS else pathspecs
-    entries = context.repository(tree).status(*pathspecs, untracked=untracked)
+    pathspecs = _pathspecs(tree, paths)
+    entries = context.repository(tree).status(*pathspecs, untracked=True)
     if entries is None:
         yield from _all_in(paths, context)
         return
