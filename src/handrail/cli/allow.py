@@ -15,6 +15,10 @@ def command(code: str) -> None:
 
     Where an agent cannot ask you, Handrail refuses the call and gives a CODE.
     The approval holds for that exact call in that folder.
+
+    \b
+    Example:
+      handrail allow K7M2QX
     """
     minutes = LIFETIME_SECONDS // 60
     request = Approvals(Store(Folders.for_user().state)).approve(code.strip("`'\". ").upper())

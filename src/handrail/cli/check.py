@@ -4,22 +4,19 @@ import os
 import shutil
 import sys
 import unicodedata
-from typing import TYPE_CHECKING
 
 import click
+import msgspec
 
+from handrail import checking
 from handrail.cli._shared import COLOURS, json_option, print_json, say, styled, warn
+from handrail.daemon import control
+from handrail.folders import Folders
+from handrail.limits import MAX_PAYLOAD_BYTES
 from handrail.printable import printable
-from handrail.verdicts import Span, Verdict
-
-if TYPE_CHECKING:
-    from handrail.engine import Assessment
+from handrail.verdicts import Span
 
 _MAX_SHOWN = 20  # findings, and effects
-_OFF_DUTY = {
-    "paused": "Handrail is paused, so only the self/* rules apply.",
-    "ignored": "This project is ignored, so only the self/* rules apply.",
-}
 
 
 @click.command()
@@ -36,63 +33,34 @@ def command(text: str, cwd: str, as_json: bool) -> None:
     Example:
       handrail check 'git reset --hard'
     """
-    from handrail.engine import Engine
-    from handrail.events import Event, Moment, ShellCall
-    from handrail.folders import Folders
-    from handrail.limits import MAX_PAYLOAD_BYTES
-
     if text == "-":
         text = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES).decode("utf-8-sig", "replace")
-    event = Event(
-        moment=Moment.BEFORE_TOOL,
-        cwd=os.path.realpath(cwd),
-        environment=dict(os.environ),
-        call=ShellCall(text),
-    )
-    verdict, assessment = Engine(Folders.for_user(), typed=True).explain(event)
-    warn(assessment.config.problems)
+    folders = Folders.for_user()
+    question = (str(folders.home), str(folders.config), os.path.realpath(cwd), dict(os.environ), text)
+    answer = control.check(folders, question) or checking.answer(question)
+    report = msgspec.convert(answer, checking.Report)
+    warn(report.problems)
     if as_json:
-        print_json(_report(verdict, assessment))
+        print_json(answer)
     else:
-        _show(text, verdict, assessment)
-    sys.exit(1 if verdict.decision.strictness else 0)
+        _show(text, report)
+    sys.exit(1 if report.decision.strictness else 0)
 
 
-def _report(verdict: Verdict, assessment: "Assessment") -> dict[str, object]:
-    return {
-        "decision": verdict.decision,
-        "message": verdict.reason,
-        "note": _note(verdict, assessment),
-        "findings": [
-            {
-                "rule": finding.rule,
-                "decision": assessment.decision_of(finding),
-                "detail": finding.detail,
-                "span": finding.span,
-            }
-            for finding in verdict.findings
-        ],
-        "effects": [{"description": effect.describe(), "span": effect.span} for effect in assessment.effects],
-    }
-
-
-def _show(text: str, verdict: Verdict, assessment: "Assessment") -> None:
-    from handrail.policy.messages import reason
-    from handrail.rules.catalog import catalog
-
-    click.echo(f"Verdict: {styled(verdict.decision, COLOURS[verdict.decision])}")
-    if note := _note(verdict, assessment):
-        say(note)
-    for finding in verdict.findings[:_MAX_SHOWN]:
-        decision = assessment.decision_of(finding)
-        click.echo(f"\n{styled(finding.rule, COLOURS[decision])} ({decision})")
+def _show(text: str, report: checking.Report) -> None:
+    click.echo(f"Verdict: {styled(report.decision, COLOURS[report.decision])}")
+    if report.note:
+        say(report.note)
+    for finding in report.findings[:_MAX_SHOWN]:
+        colour = COLOURS[finding.decision]
+        click.echo(f"\n{styled(finding.rule, colour)} ({finding.decision})")
         if finding.span:
             line, marks = underline(text, finding.span, shutil.get_terminal_size().columns - 4)
-            click.echo(f"  {line}\n  {styled(marks, COLOURS[decision])}")
-        say(f"  This call {reason(finding)}.")
-        say(f"  {catalog()[finding.rule].safer}")
-    _say_how_many_more(len(verdict.findings))
-    if effects := list(dict.fromkeys(effect.describe() for effect in assessment.effects)):
+            click.echo(f"  {line}\n  {styled(marks, colour)}")
+        say(f"  This call {finding.reason}.")
+        say(f"  {finding.safer}")
+    _say_how_many_more(len(report.findings))
+    if effects := list(dict.fromkeys(effect.description for effect in report.effects)):
         say("")
         say("Effects:")
         for effect in effects[:_MAX_SHOWN]:
@@ -103,14 +71,6 @@ def _show(text: str, verdict: Verdict, assessment: "Assessment") -> None:
 def _say_how_many_more(total: int) -> None:
     if total > _MAX_SHOWN:
         say(f"  ... and {total - _MAX_SHOWN:,} more; --json lists them all")
-
-
-def _note(verdict: Verdict, assessment: "Assessment") -> str:
-    if verdict.decision is assessment.decision:
-        return _OFF_DUTY.get(assessment.off_duty, "")
-    if assessment.config.settings.preset == "observe":
-        return f"The observe preset stops nothing. Otherwise the verdict would be: {assessment.decision}."
-    return "This call was approved with `handrail allow`, and will pass once."
 
 
 def underline(text: str, span: Span, width: int) -> tuple[str, str]:

@@ -7,7 +7,13 @@ from handrail.cli._shared import idle_timeout_option, json_option, print_json, s
 
 @click.group()
 def command() -> None:
-    """Control the background process. The hook starts it by itself when it is needed."""
+    """Control the background process. The hook starts it by itself when it is needed.
+
+    \b
+    Examples:
+      handrail daemon status
+      handrail daemon start --idle-timeout 600
+    """
 
 
 @command.command()

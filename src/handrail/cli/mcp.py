@@ -10,7 +10,10 @@ def command() -> None:
     """Serve read-only tools over MCP, on standard input and output.
 
     They scan text, check a command, tokenize and list findings.
-    `handrail install --mcp` registers this server with your agents.
+
+    \b
+    Example, which registers it with your agents:
+      handrail install --mcp
     """
     from handrail.mcp.server import serve
 

@@ -11,6 +11,11 @@ from handrail.store import Store
 @click.command()
 @project_argument()
 def command(root: str) -> None:
-    """Check calls in a project, even beneath an ignored folder."""
+    """Check calls in a project, even beneath an ignored folder.
+
+    \b
+    Example:
+      handrail monitor ~/sandbox/client-work
+    """
     Store(Folders.for_user().state).put(CHOSEN, root, ProjectState.MONITORED)
     say(f"Monitoring {root}.")

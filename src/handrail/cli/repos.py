@@ -15,7 +15,12 @@ from handrail.store import ForgivingStore, Store
 @click.command()
 @json_option
 def command(as_json: bool) -> None:
-    """List known projects, with their state and remote."""
+    """List known projects, with their state and remote.
+
+    \b
+    Example:
+      handrail repos --json
+    """
     folders = Folders.for_user()
     store = ForgivingStore(Store(folders.state))
     config = Sources(folders, store, typed=True).config([], os.environ)

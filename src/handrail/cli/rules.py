@@ -26,6 +26,11 @@ def command(name: str | None, as_json: bool, markdown: bool) -> None:
     """List the rules, with their decisions in this project.
 
     NAME is a category, such as git, or a rule id, which is shown with its examples.
+
+    \b
+    Examples:
+      handrail rules git
+      handrail rules git/force-push
     """
     if as_json and markdown:
         raise click.UsageError("Choose one of --json and --markdown.")

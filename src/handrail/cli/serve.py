@@ -14,7 +14,12 @@ _CHECK_SECONDS = 0.5
 @click.command()
 @idle_timeout_option
 def command(idle_timeout: float | None) -> None:
-    """Start the daemon and wait until it stops. Ctrl-C stops it."""
+    """Start the daemon and wait until it stops. Ctrl-C stops it.
+
+    \b
+    Example:
+      handrail serve --idle-timeout 600
+    """
     from handrail.daemon import control
     from handrail.folders import Folders
 

@@ -22,9 +22,10 @@ def command(payload: str | None, host: str | None, as_json: bool) -> None:
     Without it, every example is shown.
 
     \b
-    handrail simulate
-    handrail simulate read-key --host codex
-    handrail simulate payload.json --json
+    Examples:
+      handrail simulate
+      handrail simulate read-key --host codex
+      handrail simulate payload.json --json
     """
     from handrail.folders import Folders
     from handrail.hook import Hook

@@ -21,6 +21,11 @@ def command(root: str, revoke: bool) -> None:
     """Let a project's .handrail.toml and guardrails.config.json loosen the rules.
 
     The trust holds for the files as they are now. After any change they can only tighten again.
+
+    \b
+    Examples:
+      handrail trust
+      handrail trust --revoke
     """
     store = Store(Folders.for_user().state)
     loader = ConfigFiles(ForgivingStore(store))

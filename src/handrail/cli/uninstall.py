@@ -12,7 +12,13 @@ from handrail.cli._shared import say
 @hosts_option
 @project_option
 def command(names: tuple[str, ...], project: Path | None) -> None:
-    """Take Handrail's hook and MCP server out of the agents' settings. Your config stays."""
+    """Take Handrail's hook and MCP server out of the agents' settings. Your config stays.
+
+    \b
+    Examples:
+      handrail uninstall
+      handrail uninstall --host codex --project
+    """
     from handrail.daemon import control
     from handrail.folders import Folders
     from handrail.hosts import HOSTS

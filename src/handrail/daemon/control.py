@@ -45,6 +45,15 @@ def status(folders: Folders) -> Status | None:
         return None
 
 
+def check(folders: Folders, question: tuple[object, ...]) -> object:
+    """A running daemon's answer for `handrail check`, or None. None is started or replaced for it."""
+    with _keeping_cwd(), contextlib.suppress(OSError, EOFError, ValueError):
+        if connection := client.connect(str(folders.home)):
+            with contextlib.closing(connection):
+                return client.exchange(connection, "check", question, client.SECONDS_BEFORE_TOOL)
+    return None
+
+
 def start(folders: Folders, idle_timeout: float | None = None) -> Status:
     """A running daemon is kept, unless it is outdated or has another timeout."""
     running = status(folders)

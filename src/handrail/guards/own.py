@@ -17,6 +17,7 @@ from handrail.guards.places import Zone, resolved
 from handrail.installation.tampering import settings_harm
 from handrail.ledger.entries import FILE_NAME as LEDGER_FILE
 from handrail.ledger.entries import ledger_files
+from handrail.policy.sources import ADMIN_FILE
 from handrail.rules.paths import special_paths
 
 _FOR_AGENTS = {"check", "scan", "diff", "audit", "status", "doctor", "rules", "costs", "log"}
@@ -39,6 +40,7 @@ def judge_run(effect: Run) -> Iterator[Met]:
 def _own_folders(context: Context) -> list[str]:
     folders = context.folders
     own = [str(folder) for folder in (folders.config, folders.config_file, folders.state, folders.data)]
+    own.append(os.path.dirname(ADMIN_FILE))
     if context.places.zone(_PACKAGE) is not Zone.PROJECT or "site-packages" in _PACKAGE:
         own.append(_PACKAGE)  # unless it is the very thing being worked on
     return [*own, *map(os.path.realpath, own)]
@@ -63,6 +65,13 @@ def _holds_limits(path: str, real: str, context: Context, *, appends: bool) -> b
     return False
 
 
+def _chooses_export(path: str, real: str, context: Context) -> bool:
+    """VeriSwarm's file names the server that the activity record goes to."""
+    name = context.settings.export.veriswarm_file
+    is_namesake = os.path.basename(name) in (os.path.basename(path), os.path.basename(real))
+    return bool(name) and is_namesake and real == context.places.configured(name)
+
+
 def judge_write(effect: Write, context: Context) -> Iterator[Met]:
     """A line added to a ledger can only raise what it counts."""
     return judge_change(effect.path, context, appends=effect.mode is WriteMode.APPEND)
@@ -70,7 +79,7 @@ def judge_write(effect: Write, context: Context) -> Iterator[Met]:
 
 def judge_change(path: str, context: Context, *, appends: bool = False) -> Iterator[Met]:
     real = resolved(path)
-    if _holds_limits(path, real, context, appends=appends):
+    if _holds_limits(path, real, context, appends=appends) or _chooses_export(path, real, context):
         yield Met("self/files")
     if "handrail" not in real.lower() + path.lower() and real != context.config_file:
         return

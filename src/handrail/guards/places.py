@@ -47,18 +47,18 @@ class Places:
     def __init__(self, event: Event, settings: Settings, home: str) -> None:
         self._homes = {home, os.path.realpath(home)}
         self.home = home
-        configured = [self._configured(path) for path in settings.paths.project]
+        configured = [self.configured(path) for path in settings.paths.project]
         self.roots = _project_folders(event, configured, os.path.realpath(home))
-        scratch = [*special_paths().temporary, *map(self._configured, settings.paths.scratch)]
+        scratch = [*special_paths().temporary, *map(self.configured, settings.paths.scratch)]
         self._known = {
             **{os.path.realpath(folder): Zone.SCRATCH for folder in scratch},
             **dict.fromkeys(special_paths().temporary, Zone.SCRATCH),
             **dict.fromkeys(self._homes, Zone.OUTSIDE),
             **dict.fromkeys(self.roots, Zone.PROJECT),
         }
-        self._configured_scratch = [self._configured(path) for path in settings.paths.scratch]
+        self._configured_scratch = [self.configured(path) for path in settings.paths.scratch]
 
-    def _configured(self, path: str) -> str:
+    def configured(self, path: str) -> str:
         return os.path.realpath(self.home + path[1:] if path.startswith("~") else path)
 
     def zone(self, path: str) -> Zone:
