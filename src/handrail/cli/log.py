@@ -105,8 +105,8 @@ def _line(entry: "Entry") -> str:
     size = entry.input_bytes if entry.event == "before-tool" else entry.output_bytes
     latency = "" if entry.latency_ms is None else f"{entry.latency_ms:.1f} ms"
     who = f"{local_time(entry.time.timestamp())}  {entry.host:<6}  {entry.session[:8]:<8}"
-    what = f"{entry.event.removesuffix('-tool'):<6}  {entry.tool:<18}"
-    facts = f"{who}  {what} {f'{size:,} B' if entry.tool else '':>9} {latency:>9}"
+    what = f"{entry.event.removesuffix('-tool'):<6} {f'{size:,} B' if entry.tool else '':>9} {latency:>9}"
+    facts = f"{who}  {what}  {entry.tool:<12}"
     remarks = [*entry.rules, "(approved)" * entry.approved, entry.off_duty and f"({entry.off_duty})"]
     remarks += [f"(snapshot {entry.snapshot})"] * bool(entry.snapshot)
     verdict = styled("would " * bool(entry.would) + entry.finding, _COLOURS[entry.finding])

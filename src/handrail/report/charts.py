@@ -7,8 +7,6 @@ from msgspec import Struct
 
 from handrail.report.markup import Markup, tag
 
-_MOST_LABELS = 6
-
 
 class Column(Struct, frozen=True):
     label: str
@@ -23,10 +21,11 @@ def columns(
     show: Callable[[float], str] = "{:,.0f}".format,
     limit: float = 0,
     smallest_step: float = 1,
+    most_labels: int = 5,
 ) -> Markup:
     """`limit` is drawn as a line across."""
     step, steps = _scale(max([limit, *(sum(column.parts.values()) for column in data)]), smallest_step)
-    top, every = step * steps, math.ceil(len(data) / _MOST_LABELS)
+    top, every = step * steps, math.ceil(len(data) / most_labels)
     grid = [
         tag("div.line", tag("span", show(step * n)), style=f"bottom:{n / steps:.2%}")
         for n in range(steps + 1)

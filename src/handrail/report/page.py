@@ -137,7 +137,7 @@ def _latency(summary: Summary, is_replay: bool) -> Markup:
         ]
         for moment, each in summary.latency.items()
     ]
-    chart = columns("Checks by milliseconds", data)
+    chart = columns("Checks by milliseconds", data, most_labels=8)
     return _card(
         "Hook latency",
         "checks by milliseconds from payload to verdict",

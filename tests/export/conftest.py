@@ -1,0 +1,5 @@
+from engine.bench import bench_fixture
+from export.receiver import receiver_fixture
+from installation.account import account_fixture
+
+__all__ = ["account_fixture", "bench_fixture", "receiver_fixture"]
