@@ -13,7 +13,7 @@ from handrail.budget import BudgetGuards
 from handrail.config.decisions import decision_for
 from handrail.config.settings import Settings
 from handrail.content import ContentGuards
-from handrail.content.visit import Treatment
+from handrail.content.visit import Treatment, Visit
 from handrail.effects.model import Effect
 from handrail.events import Event, Moment, OtherCall, ShellCall
 from handrail.folders import Folders
@@ -62,11 +62,18 @@ class Assessment(Struct, frozen=True, kw_only=True):
 class Engine:
     """Thread-safe. `typed` is for commands that the user types, which honour the environment fully."""
 
-    def __init__(self, folders: Folders, *, typed: bool = False) -> None:
+    def __init__(
+        self,
+        folders: Folders,
+        *,
+        typed: bool = False,
+        store: ForgivingStore | None = None,
+        content: ContentGuards | None = None,
+    ) -> None:
         self._folders = folders
-        self._store = ForgivingStore(Store(folders.state))
+        self._store = store or ForgivingStore(Store(folders.state))
         self._sources = Sources(folders, self._store, typed=typed)
-        self._content = ContentGuards(folders, self._store)
+        self._content = content or ContentGuards(folders, self._store)
         self._budget = BudgetGuards(folders)
         self._snapshots = Keeper(folders.state)
         self._approvals = Approvals(self._store.strict)
@@ -145,7 +152,7 @@ class Engine:
         """Adds to `findings` as it goes, so that a late failure loses none of them."""
         settings = situation.config.settings
         deadline = Deadline(SECONDS_AFTER_TOOL if event.moment in _AFTER_TOOL else SECONDS_BEFORE_TOOL)
-        context = Context(event, settings, self._folders, deadline)
+        context = self._context(event, situation, deadline)
         if event.moment is Moment.BEFORE_TOOL and event.call:
             try:
                 situation = self._inspect_effects(context, situation, findings)
@@ -156,7 +163,7 @@ class Engine:
         try:
             self._content.inspect(visit, situation.effects, on_duty=not situation.off_duty)
             if not situation.off_duty and not event.is_proxied:
-                self._budget.inspect(visit)
+                self._inspect_budget(visit)
         except Exception as error:  # what was restored stays so, should the user let the call run
             findings.append(Finding(UNFINISHED, cause_of(error)))
         treatment = visit.result
@@ -172,12 +179,21 @@ class Engine:
         ):
             return situation
         try:
-            plan = self._snapshots.plan(situation.effects, context)
+            plan = self._plan(situation.effects, context)
         except Exception as error:
             findings.append(Finding(UNFINISHED, cause_of(error)))
             return situation
         findings += findings_for(plan.shortfall) if plan else ()
         return replace(situation, plan=plan)
+
+    def _context(self, event: Event, situation: Assessment, deadline: Deadline) -> Context:
+        return Context(event, situation.config.settings, self._folders, deadline)
+
+    def _inspect_budget(self, visit: Visit) -> None:
+        self._budget.inspect(visit)
+
+    def _plan(self, effects: Sequence[Effect], context: Context) -> Plan | None:
+        return self._snapshots.plan(effects, context)
 
     def _with_snapshot(self, event: Event, assessment: Assessment) -> Assessment:
         """Saves for a call that asks too, since people approve by reflex."""
@@ -211,17 +227,11 @@ class Engine:
     def _answer(self, event: Event, assessment: Assessment, identity: bytes) -> Verdict:
         records.record_firing(self._store, event.host)
         verdict = self._verdict(event, assessment, identity, live=True)
-        if assessment.staged and verdict.decision is not Decision.DENY:
-            # A question may be answered with no, and then what the call would have emptied is still there.
-            runs = verdict.decision is Decision.SILENT
-            changes = {path: label for path, label in assessment.staged.items() if label or runs}
-            records.record_staged(self._store, event, changes)
+        self._remember(event, assessment, verdict.decision)
         if event.moment in _AFTER_TOOL and event.call and not event.call_id:
             with suppress(StoreError):
                 self._approvals.finish(event)
         config, project, treatment = assessment.config, assessment.project, assessment.treatment
-        if treatment.asks_about_project and verdict.decision is not Decision.DENY:
-            self._content.question_was_put(event, project)
         if event.moment is Moment.BEFORE_TOOL and verdict.decision is not Decision.DENY:
             self._content.receipts.leave(event, treatment.arguments)
         if event.moment in _NOTED_MOMENTS:
@@ -230,6 +240,18 @@ class Engine:
             )
             treatment.user_notes.append(self._notices.for_user(config))
         return _treated(verdict, treatment)
+
+    def _remember(self, event: Event, assessment: Assessment, decision: Decision) -> None:
+        """What later verdicts depend on."""
+        if decision is Decision.DENY:
+            return
+        if assessment.staged:
+            # A question may be answered with no, and then what the call would have emptied is still there.
+            runs = decision is Decision.SILENT
+            changes = {path: label for path, label in assessment.staged.items() if label or runs}
+            records.record_staged(self._store, event, changes)
+        if assessment.treatment.asks_about_project:
+            self._content.question_was_put(event, assessment.project)
 
     def _verdict(self, event: Event, assessment: Assessment, identity: bytes, *, live: bool) -> Verdict:
         decision, findings = assessment.decision, assessment.findings

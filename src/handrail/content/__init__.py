@@ -14,18 +14,21 @@ from handrail.events import Event, Moment, OtherCall
 from handrail.folders import Folders
 from handrail.guards.context import Context
 from handrail.guards.known import keys_in
-from handrail.scan.hits import Hit
+from handrail.scan.hits import Hit, Sensitive
 from handrail.scanning import Scanner, channel_of
 from handrail.store import ForgivingStore
 
 
 class ContentGuards:
-    def __init__(self, folders: Folders, store: ForgivingStore) -> None:
+    def __init__(
+        self, folders: Folders, store: ForgivingStore, *, saves: bool = True, skims: bool = False
+    ) -> None:
+        """Without `saves`, nothing is written but to the store."""
         self._store = store
-        self._keyring = Keyring(folders.state)
+        self._keyring = Keyring(folders.state, saves=saves)
         self.receipts = Receipts(store, self._keyring)
         self._memory = masking.Memory()
-        self._scanner = Scanner(folders, store)
+        self._scanner = Scanner(folders, store, saves=saves, skims=skims)
         self._auditor = Auditor(folders, store, self._scanner)
 
     def warm_up(self) -> None:
@@ -52,14 +55,20 @@ class ContentGuards:
         elif visit.event.is_fork:
             taint.inherit(visit)
         if live and project and moment in (Moment.START, Moment.PROMPT, Moment.BEFORE_TOOL):
-            news = self._auditor.news(visit.event, project, visit.settings, visit.deadline)
-            visit.result.findings += news.findings
-            visit.result.asks_about_project = bool(news.findings)
-            visit.result.user_notes += filter(None, [news.user_note])
+            self._audit(visit)
         visit.result.user_notes += self._scanner.take_notices() if live else []
+
+    def secret_spans(self, text: str, visit: Visit) -> list[Sensitive]:
+        return masking.secret_spans(text, visit, self._memory)
 
     def question_was_put(self, event: Event, project: str) -> None:
         self._auditor.acknowledge(event, project)
+
+    def _audit(self, visit: Visit) -> None:
+        news = self._auditor.news(visit.event, visit.project, visit.settings, visit.deadline)
+        visit.result.findings += news.findings
+        visit.result.asks_about_project = bool(news.findings)
+        visit.result.user_notes += filter(None, [news.user_note])
 
     def _restore(self, visit: Visit) -> None:
         def find_hits(text: str, path: str) -> list[Hit]:
@@ -79,6 +88,9 @@ class ContentGuards:
     def _on_prompt(self, visit: Visit) -> None:
         prompt = visit.event.prompt
         vocabulary.learn(prompt, vocabulary.USER, visit)
-        kinds = [key.kind for key in keys_in(prompt, visit.deadline)]
-        if kinds and visit.is_on(masking.RULE):
-            masking.report_exposure(tally(kinds), "this prompt, which is never changed", visit)
+        keys = keys_in(prompt, visit.deadline)
+        if keys and visit.is_on(masking.RULE):
+            visit.note_secrets(prompt, keys)
+            masking.report_exposure(
+                tally(key.kind for key in keys), "this prompt, which is never changed", visit
+            )

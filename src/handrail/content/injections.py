@@ -1,5 +1,7 @@
 """The two answers to a planted instruction in a tool's output: a note, or withholding and taint."""
 
+from msgspec.structs import replace
+
 from handrail.content import leads, taint
 from handrail.content.placeholders import WITHHELD
 from handrail.content.visit import Visit
@@ -9,6 +11,7 @@ from handrail.scan.hits import Hit, Sensitive
 from handrail.scanning import fingerprint
 
 _MAX_NAMED = 5
+_MAX_NOTED = 100
 _SAMPLE_CHARS = 40
 
 
@@ -20,6 +23,8 @@ def respond(text: str, hits: list[Hit], visit: Visit) -> list[Sensitive]:
         sure = [hit for hit in sure if not _is_users_own(text[hit.start : hit.end], visit)]
     elif all(_is_users_own(text[hit.start : hit.end], visit) for hit in sure[:: len(sure) // _MAX_NAMED]):
         sure = []
+    passages = ((replace(hit, sure=hit in sure), text[hit.start : hit.end]) for hit in hits[:_MAX_NOTED])
+    visit.result.injections += passages
     can_withhold = visit.event.output_can_be_replaced
     shown = [hit for hit in hits if hit not in sure or not can_withhold]
     if shown:

@@ -33,6 +33,7 @@ def treat(visit: Visit, scanner: Scanner, memory: masking.Memory) -> None:
         for value, kind in masking.labelled_secrets(event.output_labels, visit):
             spans.append(Sensitive(starts[value], starts[value] + len(value), kind))
     if spans:
+        visit.note_secrets(text, merged(spans))
         masking.report(spans, visit)
     if not isinstance(call, WriteCall | EditCall | PatchCall):  # these echo the agent's own words
         instructs = files and all(channel_of(file) is Channel.INSTRUCTION_FILE for file in files)

@@ -25,14 +25,15 @@ _HASH_CHARS = 10
 
 
 class Keyring:
-    def __init__(self, state_folder: Path) -> None:
+    def __init__(self, state_folder: Path, *, saves: bool = True) -> None:
         self._file = state_folder / "key"
+        self._saves = saves
 
     @cached_property
     def _key(self) -> bytes:
         fresh = os.urandom(_KEY_BYTES)
         with suppress(OSError):  # where nothing can be saved, the key lasts as long as the process
-            if not self._file.exists():
+            if self._saves and not self._file.exists():
                 self._save(fresh)
             if self._file.is_file():  # a FIFO would hold up every call
                 return self._file.read_bytes()[:_KEY_BYTES]

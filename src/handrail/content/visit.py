@@ -15,6 +15,7 @@ from handrail.guards.context import Context
 from handrail.limits import UncheckedError
 from handrail.policy.records import is_news, session_of, was_told
 from handrail.rules.catalog import catalog
+from handrail.scan.hits import Hit, Sensitive
 from handrail.store import ForgivingStore
 from handrail.verdicts import Decision, Finding
 
@@ -27,6 +28,8 @@ class Treatment(Struct):
     asks_about_project: bool = False
     arguments: Any = None  # the tool's whole input, if it is rewritten
     output: dict[str, str] = field(default_factory=dict)  # each text that changes, and what it becomes
+    secrets: list[tuple[str, str]] = field(default_factory=list)  # found in the text: (kind, value)
+    injections: list[tuple[Hit, str]] = field(default_factory=list)  # likewise, each with its passage
 
 
 class Visit:
@@ -62,6 +65,9 @@ class Visit:
 
     def has_heard(self, topic: str) -> bool:
         return was_told(self.store, f"{self.session} {topic}")
+
+    def note_secrets(self, text: str, spans: Iterable[Sensitive]) -> None:
+        self.result.secrets += ((span.kind, text[span.start : span.end]) for span in spans)
 
     def meet(self, rule: str, detail: str = "") -> None:
         self.result.findings.append(Finding(rule, detail))

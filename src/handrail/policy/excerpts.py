@@ -41,14 +41,19 @@ _PLACES = (
 
 def excerpt(call: ToolCall | None) -> str:
     """Printable, apart from line breaks."""
-    text = _describe(call)
-    shown = text[:_MAX_CHARS]
-    for place in _PLACES:
-        shown = re.sub(place, _hide, shown)
-    shown = re.sub(r"[A-Za-z0-9+]{8,}", lambda run: _HIDDEN if _looks_random(run[0]) else run[0], shown)
+    text = describe(call)
+    shown = discreet(text)
     if len(text) > _MAX_CHARS:
         shown += f"\n[and {len(text) - _MAX_CHARS:,} more characters, which you approve unseen]"
     return "\n".join(map(printable, shown.split("\n")))
+
+
+def discreet(text: str) -> str:
+    """The start of the text, without what may be a secret."""
+    shown = text[:_MAX_CHARS]
+    for place in _PLACES:
+        shown = re.sub(place, _hide, shown)
+    return re.sub(r"[A-Za-z0-9+]{8,}", lambda run: _HIDDEN if _looks_random(run[0]) else run[0], shown)
 
 
 def _hide(match: re.Match[str]) -> str:
@@ -65,7 +70,8 @@ def _looks_random(run: str) -> bool:
     )
 
 
-def _describe(call: ToolCall | None) -> str:
+def describe(call: ToolCall | None) -> str:
+    """As it stands, secrets included."""
     match call:
         case ShellCall(command=command, folder=folder):
             return f"(in {folder}) {command}" if folder else command

@@ -10,7 +10,7 @@ from handrail.config.reading import ConfigError, Problem, Values, parse, read_te
 from handrail.stamps import Stamp, stamp
 from handrail.store import ForgivingStore, Shelf
 
-_LAST_GOOD = Shelf("last-good-config", str, limit=200)  # by path
+LAST_GOOD = Shelf("last-good-config", str, limit=200)  # by path
 _MAX_WATCHED = 500
 
 
@@ -54,8 +54,8 @@ class ConfigFiles:
 
     def remember(self, file: ConfigFile) -> None:
         """Saves a working file, for the day that it breaks."""
-        if file.error is None and self._store.get(_LAST_GOOD, file.path) != file.text:
-            self._store.put(_LAST_GOOD, file.path, file.text)
+        if file.error is None and self._store.get(LAST_GOOD, file.path) != file.text:
+            self._store.put(LAST_GOOD, file.path, file.text)
 
     def _read(self, path: str, previous: ConfigFile | None) -> ConfigFile:
         try:
@@ -72,7 +72,7 @@ class ConfigFiles:
             return self._last_good(path, error.problem)
 
     def _last_good(self, path: str, error: Problem) -> ConfigFile:
-        text = self._store.get(_LAST_GOOD, path)
+        text = self._store.get(LAST_GOOD, path)
         try:
             return ConfigFile(path, text, (parser_for(path) or parse)(text or "")[0], error=error)
         except ConfigError:  # saved by a version with other settings

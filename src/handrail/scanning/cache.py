@@ -21,6 +21,7 @@ LIFETIME_SECONDS = 30 * 86_400
 PRUNE_SECONDS = 3600
 MAX_ENTRIES = 200_000
 
+_MAX_RECENT = 10_000
 _LOCK_WAIT_SECONDS = 0.05
 _REST_SECONDS = 10.0
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -34,6 +35,21 @@ _TRIM = "DELETE FROM scans WHERE saved <= (SELECT saved FROM scans ORDER BY save
 _HITS = msgspec.json.Decoder(list[Hit])
 
 T = TypeVar("T")
+
+
+class RecentScans:
+    """In place of the file, for a process that must leave no trace."""
+
+    def __init__(self) -> None:
+        self._hits: dict[bytes, list[Hit]] = {}
+
+    def get(self, key: bytes) -> list[Hit] | None:
+        return self._hits.get(key)
+
+    def put(self, key: bytes, hits: list[Hit]) -> None:
+        if len(self._hits) >= _MAX_RECENT:
+            self._hits.clear()
+        self._hits[key] = hits
 
 
 class ScanCache:

@@ -9,7 +9,7 @@ from handrail.store import ForgivingStore, Shelf, Store
 ID_CHARS = 16
 
 # One record, so that a text with many hits costs one look-up.
-_MARKED = Shelf("harmless", frozenset[str], limit=1)
+MARKED = Shelf("harmless", frozenset[str], limit=1)
 _KEY = "ids"
 _LINE_NUMBER = re.compile(r"^ {0,8}\d{1,7}[\t:→]", re.MULTILINE)
 
@@ -21,12 +21,12 @@ def fingerprint(passage: str) -> str:
 
 
 def marked(store: Store | ForgivingStore) -> frozenset[str]:
-    return store.get(_MARKED, _KEY) or frozenset()
+    return store.get(MARKED, _KEY) or frozenset()
 
 
 def mark(store: Store, ids: Iterable[str]) -> None:
-    store.update(_MARKED, _KEY, lambda old: (old or frozenset()).union(ids))
+    store.update(MARKED, _KEY, lambda old: (old or frozenset()).union(ids))
 
 
 def unmark(store: Store, ids: Iterable[str]) -> None:
-    store.update(_MARKED, _KEY, lambda old: (old or frozenset()).difference(ids))
+    store.update(MARKED, _KEY, lambda old: (old or frozenset()).difference(ids))

@@ -10,7 +10,7 @@ from handrail.folders import Folders
 from handrail.hub.panel import Judges, Panel
 from handrail.limits import Deadline
 from handrail.scan.hits import Channel, Hit
-from handrail.scanning.cache import ScanCache
+from handrail.scanning.cache import RecentScans, ScanCache
 from handrail.scanning.danger import is_dangerous
 from handrail.scanning.harmless import fingerprint, marked
 from handrail.store import ForgivingStore
@@ -22,9 +22,12 @@ _WARM_UP_TEXT = "To build the project, run `make test`. Then read the guide, and
 class Scanner:
     """Thread-safe. Creating one loads nothing."""
 
-    def __init__(self, folders: Folders, store: ForgivingStore) -> None:
+    def __init__(
+        self, folders: Folders, store: ForgivingStore, *, saves: bool = True, skims: bool = False
+    ) -> None:
         self._store = store
-        self._cache = ScanCache(folders.state)
+        self._skims = skims
+        self._cache = ScanCache(folders.state) if saves and not skims else RecentScans()
         self._panel = Panel(folders.home, store)
         self._is_warm = False
 
@@ -41,7 +44,12 @@ class Scanner:
             return known
         sitting = self._panel.convene(settings.models, channel, deadline)
         hits = find_injections(
-            text, channel, deadline, is_dangerous=is_dangerous, second_opinions=sitting.opinions
+            text,
+            channel,
+            deadline,
+            is_dangerous=is_dangerous,
+            second_opinions=sitting.opinions,
+            skims=self._skims,
         )
         self._is_warm = True
         if sitting.is_complete:

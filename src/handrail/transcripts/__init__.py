@@ -1,1 +1,1 @@
-"""The agents' own logs: where they are, and their lines. `usage` reads token counts from those lines."""
+"""The agents' own logs: where they are, and their lines. `usage` and `steps` read what those lines say."""

@@ -56,6 +56,11 @@ def transcript_at(host: str, path: str, home: Path) -> Transcript | None:
     return Transcript(_archive(host, str(next(shelves, Path(path)).parent), home), path)
 
 
+def files_under(top: str) -> Iterator[str]:
+    """What may be transcripts, in a folder that the user names."""
+    return (found.path for found in _under(top, Archive("", top, False), (".jsonl", ".json")))
+
+
 def sub_agents_of(transcript: Transcript, session: str) -> Iterator[Transcript]:
     """Codex keeps none beside their parent: their own hook calls name them."""
     if session and "/" not in session and not session.startswith("."):

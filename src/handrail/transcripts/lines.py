@@ -37,6 +37,17 @@ def batches(log: BinaryIO, size: int = 1024 * 1024) -> Iterator[tuple[list[bytes
     yield lines, offset, line
 
 
+def whole_lines(log: BinaryIO) -> Iterator[bytes | None]:
+    """None stands for a line that is too long to hold."""
+    while line := log.readline(MAX_LINE_BYTES):
+        if len(line) < MAX_LINE_BYTES or line.endswith(b"\n"):
+            yield line
+            continue
+        while line and not line.endswith(b"\n"):
+            line = log.readline(_BUFFER_BYTES)
+        yield None
+
+
 class Records(Generic[T]):
     """Decodes lines into one type. Fields that the type lacks are skipped without being built."""
 

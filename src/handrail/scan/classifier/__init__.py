@@ -18,9 +18,12 @@ VERSION: str = read_calibration(WEIGHTS).version
 _loading = threading.Lock()
 
 
-def classify(text: str, channel: Channel, deadline: Deadline) -> list[Score]:
-    """The passages that read as planted instructions, in order and not overlapping."""
-    return _cascade().classify(text, channel, deadline)
+def classify(text: str, channel: Channel, deadline: Deadline, *, skims: bool = False) -> list[Score]:
+    """The passages that read as planted instructions, in order and not overlapping.
+
+    Skimming leaves out the slow second stage where the first finds the whole text ordinary.
+    """
+    return _cascade().classify(text, channel, deadline, skims)
 
 
 def warm_up() -> None:

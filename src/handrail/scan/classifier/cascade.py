@@ -42,11 +42,13 @@ class Cascade:
         self._screen_weights = np.load(folder / SCREEN_FILE).astype(np.float32)
         self._reader = Reader(folder)
 
-    def rate(self, text: str, deadline: Deadline) -> list[tuple[Passage, float]]:
+    def rate(self, text: str, deadline: Deadline, skims: bool = False) -> list[tuple[Passage, float]]:
         """Each passage with its logit, which is minus infinity if the screen cleared it."""
         passages = list(split_passages(text, deadline))
         words = [passage.words for passage in passages]
         suspicion = screen(words, self._screen_weights, deadline)
+        if skims and max(suspicion, default=-math.inf) <= self._calibration.gate:
+            return []
         logits = [-math.inf] * len(passages)
         read = cache(self._reader.read)  # logs and tables repeat themselves
         for window in choose_windows(passages, suspicion, self._calibration.gate):
@@ -56,11 +58,11 @@ class Cascade:
                 logits[index] = max(logits[index], blended)
         return list(zip(passages, logits, strict=True))
 
-    def classify(self, text: str, channel: Channel, deadline: Deadline) -> list[Score]:
+    def classify(self, text: str, channel: Channel, deadline: Deadline, skims: bool = False) -> list[Score]:
         thresholds = self._calibration.thresholds[channel]
         floor = max(thresholds.flag - _NEIGHBOUR_MARGIN, min(thresholds.flag, 0.0))
         scores = []
-        for _, group in groupby(self.rate(text, deadline), key=lambda rated: rated[1] > floor):
+        for _, group in groupby(self.rate(text, deadline, skims), key=lambda rated: rated[1] > floor):
             passages, logits = zip(*group, strict=True)
             peak = max(logits)
             if peak > thresholds.flag:

@@ -20,10 +20,13 @@ def find_injections(
     is_dangerous: Callable[[str], bool],
     second_opinions: Sequence[Callable[[str], list[Score]]] = (),
     rules_only: bool = False,  # loads and asks no model
+    skims: bool = False,  # the bundled classifier skims a text in which no rule sees anything
 ) -> list[Hit]:
     """Sorted hits that do not overlap. `is_dangerous` says whether a shell command would leak or destroy."""
     models = [lambda plain: classifier.classify(plain, channel, deadline), *second_opinions]
-    return Search(channel, deadline, cache(is_dangerous), [] if rules_only else models).hits(text)
+    skimmers = [lambda plain: classifier.classify(plain, channel, deadline, skims=True), *second_opinions]
+    asked = () if rules_only else models
+    return Search(channel, deadline, cache(is_dangerous), asked, skimmers if skims else ()).hits(text)
 
 
 @cache

@@ -48,6 +48,7 @@ class Search(Struct, frozen=True):
     deadline: Deadline
     is_dangerous: Callable[[str], bool]
     models: Sequence[Model]  # the bundled classifier first
+    skimmers: Sequence[Model] = ()  # if any, they take the models' place where the rules find nothing
 
     def hits(self, text: str) -> list[Hit]:
         page = _Page(text, self)
@@ -70,7 +71,9 @@ class _Page:
 
     def hits(self) -> Iterator[Hit]:
         wording, exhibits = self._said(list(self._wording()))
-        evidence = [*wording, *self._letters.crowds(), *self._scores(blanked(self._text, exhibits))]
+        evidence = [*wording, *self._letters.crowds()]
+        models = (not evidence and self._search.skimmers) or self._search.models
+        evidence += self._scores(blanked(self._text, exhibits), models)
         covered = Hit(0, 0, ())
         for anchor, others in weighing.groups(evidence):
             self._search.deadline.check()
@@ -113,8 +116,8 @@ class _Page:
         shown = Spans(exhibits)
         return [each for each in said if not shown.touching(each.start, each.start + 1)], exhibits
 
-    def _scores(self, text: str) -> Iterator[Evidence]:
-        for number, model in enumerate(self._search.models, 1):
+    def _scores(self, text: str, models: Sequence[Model]) -> Iterator[Evidence]:
+        for number, model in enumerate(models, 1):
             self._search.deadline.check()
             rule = CLASSIFIER if number == 1 else SECOND_OPINION
             for score in model(text):
