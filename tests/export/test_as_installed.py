@@ -4,6 +4,7 @@ import json
 import os
 import stat
 import uuid
+from functools import partial
 
 import pytest
 from installation.account import captured, wait_until
@@ -23,7 +24,13 @@ def no_courier_left(account):
     yield
     account.configure("export.veriswarm_file = ''")
     for folder in account.folders.state.glob("outbox/*"):
-        wait_until(Outbox(account.folders, folder.name).take_lock)
+        wait_until(partial(is_free, Outbox(account.folders, folder.name)))
+
+
+def is_free(outbox):
+    if lock := outbox.take_lock():
+        os.close(lock)
+    return bool(lock)
 
 
 def start(account, env=None, **fields):
@@ -132,3 +139,15 @@ def test_a_planted_secret_and_name_appear_nowhere(account, receiver):
     )
     for text in ("margarethe", "okonkwo", GITHUB_TOKEN[4:], API_KEY):
         assert text not in everything.lower()
+
+
+def test_uninstall_ends_the_courier_and_keeps_what_was_not_sent(account, receiver):
+    account.install()
+    account.configure(f"export.otlp_endpoint = '{receiver.url}'")
+    receiver.usual = lambda request: 503
+    start(account)
+    wait_until(lambda: receiver.requests)
+    account.handrail("uninstall")
+    outbox = Outbox(account.folders, "otlp")
+    wait_until(lambda: is_free(outbox))
+    assert outbox.waiting() == 1

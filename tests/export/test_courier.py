@@ -47,12 +47,13 @@ def put(outbox, count=1, **fields):
 @contextmanager
 def running(bench, name="otlp"):
     own = courier.Courier(bench.folders, name)
+    (own.outbox.folder / "dismissed").unlink(missing_ok=True)
     thread = threading.Thread(target=own.run)
     thread.start()
     try:
         yield
     finally:
-        own._version = "as after an upgrade"
+        own.outbox.dismiss_courier()
         thread.join()
 
 

@@ -56,14 +56,12 @@ def page(bench):
 def test_it_shows_the_records_figures(browser, page):
     browser.open(page)
     assert dict(zip(browser.each("dt"), browser.each("dd"), strict=True)) == {
-
-            "Tool calls": "12",
-            "Uninterrupted": "83.3%",
-            "Denied": "1",
-            "Asked": "1",
-            "Masked": "1",
-            "Noted": "0"
-
+        "Tool calls": "12",
+        "Uninterrupted": "83.3%",
+        "Denied": "1",
+        "Asked": "1",
+        "Masked": "1",
+        "Noted": "0",
     }
     assert "held back 1 intervention" in browser.each(".notice")[0]
     assert browser.each(".rules code") == ["git/clean", "files/wipe", "secrets/mask"]

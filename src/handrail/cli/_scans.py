@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, get_args
 
 import click
@@ -106,10 +106,7 @@ def _as_row(finding: "FileFinding") -> dict[str, Any]:
     return msgspec.structs.asdict(finding) | {"message": finding.summary}
 
 
-def _with_progress(paths: list[str]) -> Iterable[str]:
-    if len(paths) < 2 or not sys.stderr.isatty():
-        return paths
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(paths, "Scanning", console=Console(stderr=True), transient=True)
+def _with_progress(paths: list[str]) -> Iterator[str]:
+    is_hidden = len(paths) < 2 or not sys.stderr.isatty()
+    with click.progressbar(paths, label="Scanning", file=sys.stderr, hidden=is_hidden) as progress:
+        yield from progress

@@ -24,7 +24,12 @@ _LISTED_APART = " can only tighten, | is overruled by "
 
 @click.group()
 def command() -> None:
-    """Look at the settings."""
+    """Look at the settings.
+
+    \b
+    Example:
+      handrail config show --changed
+    """
 
 
 @command.command()
@@ -35,7 +40,8 @@ def show(root: str, changed: bool, as_json: bool) -> None:
     """Show each setting as the hook would have it here, its source, and what was ignored.
 
     \b
-    handrail config show --changed
+    Example:
+      handrail config show --changed
     """
     folders = Folders.for_user()
     sources = Sources(folders, ForgivingStore(Store(folders.state)), typed=False)

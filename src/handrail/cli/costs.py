@@ -56,6 +56,11 @@ def command(
     """Show what agents have spent, at API prices.
 
     The table shows 30 days, by day. JSON and CSV hold all days, by day and model.
+
+    \b
+    Examples:
+      handrail costs --since 7d --by model
+      handrail costs add 1.25 nightly evaluation
     """
     if context.invoked_subcommand:
         return

@@ -15,7 +15,8 @@ def command(as_json: bool) -> None:
     Exits 1 on a problem.
 
     \b
-    handrail doctor --json
+    Example:
+      handrail doctor --json
     """
     import msgspec
 

@@ -16,7 +16,8 @@ def command(timeout: float, as_json: bool) -> None:
     They also go by themselves. This is for testing a setup, and for the last step of a CI job.
 
     \b
-    handrail export --timeout 20
+    Example:
+      handrail export --timeout 20
     """
     import msgspec
 

@@ -15,6 +15,10 @@ def command(root: str) -> None:
     """Stop checking calls in a project.
 
     An agent there still cannot change Handrail itself.
+
+    \b
+    Example:
+      handrail ignore ~/code/sandbox
     """
     Store(Folders.for_user().state).put(CHOSEN, root, ProjectState.IGNORED)
     say(f"Ignoring {root}. `handrail monitor` turns the checks back on.")

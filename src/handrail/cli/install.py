@@ -25,8 +25,10 @@ def command(names: tuple[str, ...], project: Path | None, with_server: bool, **v
     """Add Handrail's hook to every agent that is found, and test it.
 
     \b
-    handrail install
-    handrail install --host codex --project ~/code/shop
+    Examples:
+      handrail install
+      handrail install --host codex --project ~/code/shop
+      handrail install --api-key - --agent-id agt_7
     """
     from handrail.config.starter import write_starter
     from handrail.daemon import control

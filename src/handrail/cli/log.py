@@ -56,8 +56,9 @@ def command(
     Without --since or --json, the latest 50 entries are shown.
 
     \b
-    handrail log --stopped --since 7d
-    handrail log --project --follow
+    Examples:
+      handrail log --stopped --since 7d
+      handrail log --project --follow
     """
     import msgspec
 

@@ -23,6 +23,11 @@ def command(duration: tuple[str, ...]) -> None:
 
     DURATION is such as 90s, 10m or 1h30m; a bare number is minutes.
     `handrail pause off` ends the pause. An agent still cannot change Handrail itself.
+
+    \b
+    Examples:
+      handrail pause 10m
+      handrail pause off
     """
     seconds = _seconds(" ".join(duration))
     end = time.time() + seconds if seconds else None

@@ -29,8 +29,9 @@ def command(is_replay: bool, since: str | None, output: str | None, opens: bool,
     """Write one HTML page of calls, interventions, rules, spending and latency. It holds no content.
 
     \b
-    handrail report --since 7d --open
-    handrail report --replay -o before.html
+    Examples:
+      handrail report --since 7d --open
+      handrail report --replay -o before.html
     """
     import msgspec
 

@@ -31,7 +31,8 @@ def command(root: str, as_json: bool) -> None:
     """Show what is in force in a project, how exports are doing, and mistakes in the config.
 
     \b
-    handrail status ~/code/shop
+    Example:
+      handrail status ~/code/shop
     """
     import msgspec
 

@@ -20,6 +20,8 @@ def command(names: tuple[str, ...], project: Path | None) -> None:
       handrail uninstall --host codex --project
     """
     from handrail.daemon import control
+    from handrail.export import targets
+    from handrail.export.outbox import Outbox
     from handrail.folders import Folders
     from handrail.hosts import HOSTS
     from handrail.installation import ledger
@@ -40,6 +42,8 @@ def command(names: tuple[str, ...], project: Path | None) -> None:
         say(f"Still hooked in {file}")
     if not remaining:
         control.stop(folders)
+        for export in targets.TITLES:
+            Outbox(folders, export).dismiss_courier()
         say(f"Handrail's own files stay, in {folders.data}, {folders.state} and {folders.config}")
     if len(unhooked) < len(hosts) or len(unserved) < len(served):
         raise SystemExit(1)

@@ -65,7 +65,7 @@ class Courier:
 
     def _settings(self) -> Export | None:
         """None once the export is switched off, or Handrail is upgraded or removed."""
-        if not self.outbox.folder.is_dir() or client.version() != self._version:
+        if not self.outbox.wants_courier() or client.version() != self._version:
             return None
         settings = self._sources.config([], {}).settings.export
         return settings if self._name in targets.switched_on(settings, self._folders.home) else None

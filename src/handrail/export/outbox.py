@@ -42,6 +42,7 @@ class Outbox:
         self._progress_file = self.folder / "progress.json"
         self._hurry_file = self.folder / "hurry"
         self._overflow_file = self.folder / "overflowed"
+        self._dismissal_file = self.folder / "dismissed"
         self._no_start_before = 0.0
 
     def put(self, line: bytes, max_bytes: float) -> None:
@@ -104,6 +105,14 @@ class Outbox:
         os.close(descriptor)
         return None
 
+    def dismiss_courier(self) -> None:
+        """What it has not sent stays for the next one."""
+        with suppress(FileNotFoundError):
+            _mark(self._dismissal_file)
+
+    def wants_courier(self) -> bool:
+        return self.folder.is_dir() and not self._dismissal_file.exists()
+
     def summon_courier(self) -> None:
         """Starts one unless one is running. It outlives this process, and nothing waits for it."""
         if time.monotonic() < self._no_start_before or (lock := self.take_lock()) is None:
@@ -114,6 +123,7 @@ class Outbox:
         self._no_start_before = time.monotonic() + _SECONDS_BETWEEN_STARTS
         arguments = [*python_arguments("export.courier", "main"), self._home, self._name, str(lock)]
         try:
+            self._dismissal_file.unlink(missing_ok=True)
             courier = subprocess.Popen(
                 [sys.executable, "-I", "-X", "utf8", *arguments],
                 stdin=subprocess.DEVNULL,
