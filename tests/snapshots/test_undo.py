@@ -234,6 +234,8 @@ def test_list_diff_and_forget(desk):
     assert "-new \\x1b[2J\n+text\n" in desk.undo("--diff")
     assert picture(desk.project) == before
     assert "no snapshot 7" in desk.undo(7, code=1)
+    assert "nothing at that path" in desk.undo(1, "--only", "docs", code=1)
+    assert desk.judge("handrail undo 1 --forget") == {"self/command"}
     desk.undo("--forget", code=2)
     desk.undo(1, "--forget")
     assert desk.snapshots() == []

@@ -76,6 +76,8 @@ def command(
             if as_json
             else say("Nothing to restore: all that was saved is in place.")
         )
+    if chosen.is_empty:
+        raise click.ClickException(f"Snapshot {number} holds nothing at that path.")
     return _diff(chosen) if action == "diff" else _restore(chosen, as_json)
 
 

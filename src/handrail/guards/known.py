@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from handrail import aside
 from handrail.disk import read_text
 from handrail.guards.context import Context
 from handrail.guards.exposure import SETTING, credential_in, service_named_in
@@ -48,9 +49,8 @@ def known_secrets(context: Context) -> list[Known]:
 
 def keys_in(text: str, deadline: Deadline) -> list[Sensitive]:
     """The secrets whose format alone shows that they matter. `password = "hunter2"` in a test does not."""
-    return [
-        span for span in find_secrets(text, deadline) if span.by_format and span.kind not in _EVERYDAY_KINDS
-    ]
+    spans = aside.if_long(find_secrets, text, deadline)
+    return [span for span in spans if span.by_format and span.kind not in _EVERYDAY_KINDS]
 
 
 def occurrences(text: str, secrets: Sequence[Known]) -> Iterator[tuple[Sensitive, Known]]:

@@ -34,7 +34,7 @@ def judge_run(effect: Run) -> Iterator[Met]:
     subcommand = next((word for word in arguments if not word.startswith("-")), "")
     if name == "handrail" and (subcommand in ("", *_FOR_AGENTS) or "--help" in arguments[:2]):
         return
-    yield Met("self/undo" if subcommand == "undo" else "self/command")
+    yield Met("self/undo" if subcommand == "undo" and "--forget" not in arguments else "self/command")
 
 
 def _own_folders(context: Context) -> list[str]:

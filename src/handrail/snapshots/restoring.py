@@ -20,6 +20,7 @@ from handrail.snapshots.vault import Keep, Vault, digest_of
 from handrail.store import StoreError
 
 _GIT_SECONDS = 600
+_FILES_PER_READ = 200
 
 
 class Outcome(Struct):
@@ -45,6 +46,10 @@ class Restoration:
             if not only or any(is_within(entry.path, path) for path in only)
         ]
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._entries and not self._tips
+
     def missing_tips(self) -> list[Tip]:
         return [tip for tip in self._tips if not tips.is_in_place(tip, self._repository(tip))]
 
@@ -69,8 +74,10 @@ class Restoration:
                 outcome.failures[tips.describe(tip)] = str(error)
         changes = self.changes()
         outcome.saved_as = self._save_obstacles(changes, outcome)
-        for entry in changes:
+        for place, entry in enumerate(changes):
             try:
+                if place % _FILES_PER_READ == 0:
+                    self.vault.read_ahead(changes[place : place + _FILES_PER_READ])
                 self._write(entry)
                 outcome.restored.append(entry)
             except (OSError, StoreError) as error:
@@ -138,7 +145,8 @@ class Restoration:
 
 def present_at(entry: Entry) -> Entry | None:
     """What stands at the entry's own place now."""
-    return None if _is_behind_link(entry.path) else entry_at(entry.path)
+    present = entry_at(entry.path)
+    return None if present and _is_behind_link(entry.path) else present
 
 
 def _is_behind_link(path: str) -> bool:

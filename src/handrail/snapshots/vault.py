@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import DecodeError, msgpack
 
 from handrail.config.settings import Snapshots
-from handrail.snapshots.model import MEGABYTE, Contents, Label, Snapshot
+from handrail.snapshots.model import MEGABYTE, Contents, Entry, Label, Snapshot
 from handrail.store import StoreError
 from handrail.store.database import Database
 
@@ -38,7 +38,7 @@ _USED_BYTES = """
     FROM pragma_page_count, pragma_freelist_count, pragma_page_size
 """
 _DAY = 86_400
-_CHUNKS_PER_READ = 16
+_SMALL_FILE_BYTES = 64_000
 
 Keep = Callable[[Iterable[bytes]], tuple[bytes, ...]]  # stores chunks, and returns their digests
 
@@ -52,6 +52,7 @@ class Vault:
 
     def __init__(self, state_folder: Path) -> None:
         self._database = Database(state_folder, "snapshots.db", _SCHEMA)
+        self._ahead: dict[bytes, bytes] = {}
 
     def add(self, fill: Callable[[Keep], tuple[Label, Contents]], bounds: Snapshots | None) -> int:
         """Returns the id. With `bounds`, older snapshots make room."""
@@ -88,14 +89,20 @@ class Vault:
 
     def chunks(self, digests: Iterable[bytes]) -> Iterator[bytes]:
         """Each is checked against its digest."""
-        wanted = list(digests)
-        for start in range(0, len(wanted), _CHUNKS_PER_READ):
-            batch = wanted[start : start + _CHUNKS_PER_READ]
-            query = f"SELECT data FROM chunks WHERE digest IN ({','.join('?' * len(batch))})"
-            found = {digest_of(row[0]): row[0] for row in self._database.read(query, *batch)}
-            if not found.keys() >= set(batch):
+        for digest in digests:
+            chunk = self._ahead.get(digest) or self._read([digest]).get(digest)
+            if chunk is None:
                 raise self._damaged()
-            yield from (found[digest] for digest in batch)
+            yield chunk
+
+    def read_ahead(self, entries: Iterable[Entry]) -> None:
+        """A query costs more than writing a small file does."""
+        small = (entry for entry in entries if entry.size <= _SMALL_FILE_BYTES)
+        self._ahead = self._read([digest for entry in small for digest in entry.chunks])
+
+    def _read(self, digests: list[bytes]) -> dict[bytes, bytes]:
+        query = f"SELECT data FROM chunks WHERE digest IN ({','.join('?' * len(digests))})"
+        return {digest_of(row[0]): row[0] for row in self._database.read(query, *digests)}
 
     def mark_restored(self, number: int) -> None:
         query = "UPDATE snapshots SET restored = 1 WHERE id = ?"
