@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 
+from handrail import aside
 from handrail.content.placeholders import WITHHELD, merged
 from handrail.content.visit import Visit, tally
 from handrail.guards.known import Known, known_secrets, occurrences
@@ -57,7 +58,7 @@ def _recognisable(value: str, kind: str) -> list[Known]:
 
 
 def secret_spans(text: str, visit: Visit, memory: Memory, file_name: str = "") -> list[Sensitive]:
-    spans = find_secrets(text, visit.deadline, file_name=file_name)
+    spans = aside.if_long(find_secrets, text, visit.deadline, file_name=file_name)
     by_place = dict.fromkeys((text[span.start : span.end], span.kind) for span in spans if not span.by_format)
     again = (part for value, kind in islice(by_place, _MAX_SEARCHED) for part in _recognisable(value, kind))
     known = [*known_secrets(visit.context), *memory.secrets(), *again]

@@ -1,10 +1,10 @@
 """The way in to injection scans: the bundled layers, the user's models, the cache and the user's marks."""
 
 import hashlib
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from handrail import __version__, rules
+from handrail import __version__, aside, rules
 from handrail.config.settings import Settings
 from handrail.folders import Folders
 from handrail.hub.panel import Judges, Panel
@@ -43,7 +43,8 @@ class Scanner:
         if (known := self.known_injections(text, channel, settings)) is not None:
             return known
         sitting = self._panel.convene(settings.models, channel, deadline)
-        hits = find_injections(
+        job = partial(
+            find_injections,
             text,
             channel,
             deadline,
@@ -51,6 +52,7 @@ class Scanner:
             second_opinions=sitting.opinions,
             skims=self._skims,
         )
+        hits = job() if sitting.opinions else aside.run(job, deadline)  # the user's models are loaded here
         self._is_warm = True
         if sitting.is_complete:
             self._cache.put(_key(text, channel, sitting.judges), hits)
@@ -66,14 +68,8 @@ class Scanner:
         return self._is_warm and self._panel.is_ready(settings.models)
 
     def warm_up(self) -> None:
-        from handrail.scan import classifier
-        from handrail.scan.injection import find_injections
-
-        classifier.warm_up()
-        find_injections(
-            _WARM_UP_TEXT, Channel.TOOL_OUTPUT, Deadline(_WARM_UP_SECONDS), is_dangerous=is_dangerous
-        )
         _bundled_version()
+        aside.run(_load_bundled, Deadline(_WARM_UP_SECONDS))
         self._is_warm = True
 
     def take_notices(self) -> list[str]:
@@ -88,6 +84,16 @@ class Scanner:
         if not hits or not (harmless := marked(self._store)):
             return hits
         return [hit for hit in hits if fingerprint(text[hit.start : hit.end]) not in harmless]
+
+
+def _load_bundled() -> None:
+    from handrail.scan import classifier
+    from handrail.scan.injection import find_injections
+    from handrail.scan.secrets import find_secrets
+
+    classifier.warm_up()
+    find_injections(_WARM_UP_TEXT, Channel.TOOL_OUTPUT, Deadline(_WARM_UP_SECONDS), is_dangerous=is_dangerous)
+    find_secrets(_WARM_UP_TEXT)
 
 
 def _key(text: str, channel: Channel, judges: Judges) -> bytes:
