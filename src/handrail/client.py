@@ -20,10 +20,12 @@ SECONDS_AFTER_TOOL = 10.0
 
 # Relative to the state folder, since a socket's path may not be much longer than 100 bytes.
 SOCKET_NAME = "daemon.sock"
+SLOTS_FOLDER = "relay"
 LISTENER_FD = 3
 EXIT_UNCHECKED = 2
+GRACE_SECONDS = 1.5  # lets the engine report its own deadline first
 
-_GRACE_SECONDS = 1.5  # lets the engine report its own deadline first
+_LATE = "Handrail's daemon did not answer in time"
 _LOCK_SECONDS = 2.0
 _ATTEMPTS = 3
 _CHUNK = 1 << 16
@@ -36,9 +38,9 @@ class BrokenInstallError(Exception):
     """Handrail's own code cannot be loaded."""
 
 
-def version() -> str:
+def version(package: str = PACKAGE) -> str:
     """Changes with every installation, even of the same release."""
-    return f"{PACKAGE} {posix.stat(f'{PACKAGE}/__init__.py').st_mtime_ns}"
+    return f"{package} {posix.stat(f'{package}/__init__.py').st_mtime_ns}"
 
 
 def clean_environment(home: str) -> dict[str, str]:
@@ -65,9 +67,11 @@ def receive(connection: _socket.socket) -> object:
     return marshal.loads(b"".join(chunks))
 
 
-def exchange(connection: _socket.socket, kind: str, body: Request | None, seconds: float) -> object:
+def exchange(
+    connection: _socket.socket, kind: str, body: tuple[object, ...] | None, seconds: float
+) -> object:
     connection.settimeout(seconds)
-    connection.sendall(marshal.dumps((version(), kind, body)))
+    connection.sendall(marshal.dumps((version(), kind, body)))  # type: ignore[arg-type]
     connection.shutdown(_socket.SHUT_WR)
     return receive(connection)
 
@@ -96,7 +100,7 @@ def start(home: str, *options: str) -> _socket.socket:
     os.makedirs(f"{home}/{STATE_FOLDER}", exist_ok=True)
     os.chdir(f"{home}/{STATE_FOLDER}")
     give_up = time.monotonic() + _LOCK_SECONDS
-    with open("daemon.lock", "ab") as lock:
+    with open("daemon.lock", "a+b", buffering=0) as lock:
         while not (connection := connect(home)):
             if time.monotonic() > give_up:
                 raise ConnectionError("the daemon could not be started")
@@ -138,7 +142,7 @@ def _become_daemon(home: str, options: tuple[str, ...]) -> None:
     listener.listen(1024)  # here, not in the parent: clients are told the pid of whoever called this
     # Hosts wait for every process that holds one of the hook's streams.
     nothing = os.open(os.devnull, os.O_RDWR)
-    log = os.open("daemon.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    log = os.open("daemon.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NONBLOCK, 0o600)
     for target, source in enumerate((nothing, nothing, log, listener.fileno())):
         os.dup2(source, target)
     os.closerange(LISTENER_FD + 1, 4096)
@@ -153,9 +157,8 @@ def python_arguments(module: str, function: str) -> list[str]:
     return ["-c", f"{code}; run(*sys.argv[2:])", PACKAGE.rpartition("/")[0]]
 
 
-def _ask_daemon(home: str, request: Request, seconds: float) -> bytes | None:
+def _ask_daemon(home: str, request: Request, deadline: float) -> bytes | None:
     """The reply, or None if no daemon can be had. Raises TimeoutError if it does not answer."""
-    deadline = time.monotonic() + seconds
     for _ in range(_ATTEMPTS):
         try:
             connection = connect(home) or start(home)
@@ -179,12 +182,25 @@ def _ask_daemon(home: str, request: Request, seconds: float) -> bytes | None:
 def abandon(pid: int) -> None:
     """End a daemon that is stuck, so that the next call gets a new one."""
     import contextlib
+    import shutil
     import signal
 
     with contextlib.suppress(OSError):
         if pid:
-            posix.kill(pid, signal.SIGKILL)
+            posix.killpg(pid, signal.SIGKILL)  # its helpers may be stuck too
         posix.unlink(SOCKET_NAME)
+    shutil.rmtree(SLOTS_FOLDER, ignore_errors=True)
+
+
+def _abandon_owner(home: str, slot: str) -> None:
+    """End the daemon for which the launcher waited in vain, unless another has taken its place."""
+    import contextlib
+
+    with contextlib.suppress(OSError):
+        connection = connect(home)
+        daemon = slot.partition("-")[0]
+        if connection and any(name.startswith(daemon) for name in posix.listdir(SLOTS_FOLDER)):
+            abandon(peer(connection)[0])
 
 
 def _answer_here(home: str, request: Request, seconds: float, failure: str = "") -> bytes:
@@ -213,7 +229,9 @@ def _read_payload() -> bytes:
     return b"".join(chunks)
 
 
-def _answer(home: str, host: str, moment: str, preview: bool, flags: dict[bytes, bytes] | None) -> bytes:
+def _answer(
+    home: str, host: str, moment: str, preview: bool, late_slot: str, flags: dict[bytes, bytes] | None
+) -> bytes:
     payload = _read_payload()
     try:
         cwd = posix.getcwdb()
@@ -221,20 +239,34 @@ def _answer(home: str, host: str, moment: str, preview: bool, flags: dict[bytes,
         cwd = b"/"
     request = (host, moment, preview, posix.getppid(), cwd, posix.environ | (flags or {}), payload)
     after_tool = moment in ("after-tool", "failed-tool") if moment else b'"tool_response"' in payload
-    seconds = (SECONDS_AFTER_TOOL if after_tool else SECONDS_BEFORE_TOOL) + _GRACE_SECONDS
+    seconds = (SECONDS_AFTER_TOOL if after_tool else SECONDS_BEFORE_TOOL) + GRACE_SECONDS
+    if late_slot:
+        _abandon_owner(home, late_slot)
+        return _answer_here(home, request, seconds, _LATE)
+    deadline = time.monotonic() + seconds
     try:
-        reply = _ask_daemon(home, request, seconds)
+        reply = _ask_daemon(home, request, deadline)
     except TimeoutError:
-        return _answer_here(home, request, seconds, "Handrail's daemon did not answer in time")
-    return _answer_here(home, request, seconds) if reply is None else reply
+        return _answer_here(home, request, seconds, _LATE)
+    if reply is None:
+        return _answer_here(home, request, max(deadline - time.monotonic(), GRACE_SECONDS))
+    return reply
 
 
 def relay(
-    home: str, host: str = "", moment: str = "", mode: str = "", flags: dict[bytes, bytes] | None = None
+    home: str,
+    host: str = "",
+    moment: str = "",
+    mode: str = "",
+    late_slot: str = "",
+    flags: dict[bytes, bytes] | None = None,
 ) -> None:
-    """Answer the payload on standard input, and exit. The self-test's mode is "preview"."""
+    """Answer the payload on standard input, and exit. Launchers of every release give these arguments.
+
+    The self-test's mode is "preview". A late slot is one on which the launcher has waited out the deadline.
+    """
     try:
-        reply = memoryview(_answer(home, host, moment, mode == "preview", flags))
+        reply = memoryview(_answer(home, host, moment, mode == "preview", late_slot, flags))
         while reply:
             reply = reply[posix.write(1, reply) :]
     except BrokenInstallError:

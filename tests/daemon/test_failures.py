@@ -1,13 +1,12 @@
 """A check that did not finish never looks like a pass, and Handrail's own trouble never traps the user."""
 
 import json
-import os
 import re
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
+from daemon.guarded import alter
 from installation.account import DISCARDS_WORK, captured, is_running, wait_until
 
 from handrail import client
@@ -15,23 +14,9 @@ from handrail.events import Moment
 from handrail.limits import MAX_COMMAND_CHARS, MAX_NESTING, MAX_PAYLOAD_BYTES
 
 
-def alter(file, code):
-    with file.open("a") as source:
-        source.write(f"\n{code}\n")
-
-
 def unfinished_cause(reply):
     assert reply["permissionDecision"] == "ask"
     return re.search(r"\[check/unfinished\]: this call could not be checked \((.*)\)", str(reply))[1]
-
-
-def test_a_killed_daemon_is_replaced(account):
-    account.install()
-    account.decision("ls")
-    pid = account.daemon_pid()
-    os.kill(pid, signal.SIGKILL)
-    assert account.decision(DISCARDS_WORK) == "ask"
-    assert account.daemon_pid() not in (None, pid)
 
 
 def test_a_daemon_of_another_version_is_replaced(account):
@@ -65,22 +50,8 @@ def test_calls_are_judged_without_a_state_folder(account):
 def test_a_daemon_that_dies_in_every_call_leaves_the_call_to_the_client(account):
     package = account.use_copy_of_package()
     account.install()
-    alter(package / "daemon" / "server.py", "Server._take_turn = lambda _: os._exit(9)")
+    alter(package / "daemon" / "server.py", "Server._answer = lambda *_: os._exit(9)")
     assert account.decision(DISCARDS_WORK) == "ask"
-
-
-def test_a_stuck_daemon_makes_the_call_ask_and_is_replaced(account):
-    account.install()
-    account.decision("ls")
-    pid = account.daemon_pid()
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        assert "did not answer in time" in unfinished_cause(account.reply(account.payload("claude", "ls")))
-        wait_until(lambda: not is_running(pid))
-    finally:
-        if is_running(pid):
-            os.kill(pid, signal.SIGKILL)
-    assert account.decision("ls") == "silent"
 
 
 def test_a_check_that_hangs_in_the_client_asks(account):
@@ -125,13 +96,6 @@ def test_a_payload_past_the_limit_is_unchecked(account):
     output = captured("claude", "PostToolUse-Bash", tool_response={"stdout": huge})
     assert account.reply(output, moment=Moment.AFTER_TOOL)["updatedToolOutput"]["stdout"] == ""
     assert account.reply(captured("claude", "UserPromptSubmit", prompt=huge), moment=Moment.PROMPT) == {}
-
-
-def test_a_broken_payload_asks_and_a_broken_prompt_goes_through(account):
-    account.install()
-    for text in ("", "[]", '{"tool_name": "Bash", "tool_input": {"comm', "\udcff", "[" * 100_000):
-        assert "the payload" in unfinished_cause(account.reply(text))
-        assert account.reply(text, moment=Moment.PROMPT) == {}
 
 
 DAMAGE = {

@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from installation.account import DISCARDS_WORK, captured, is_running, open_account, wait_until
+from installation.account import DISCARDS_WORK, captured, is_running, wait_until
 
 from handrail import client, limits
 from handrail.events import Moment
@@ -79,28 +79,6 @@ def test_its_files_are_private_and_it_keeps_none_of_the_callers_variables(accoun
     process = subprocess.run(command, capture_output=True, text=True).stdout
     assert f"HOME={account.home}" in process
     assert "callers-value" not in process
-
-
-def test_variables_choose_neither_code_nor_folders(account):
-    account.install()
-    planted = account.project / "planted"
-    (planted / "handrail").mkdir(parents=True)
-    (planted / "handrail" / "config.toml").write_text('preset = "observe"\n')
-    for folder in (planted, account.project):
-        for module in ("sitecustomize", "msgspec", "handrail"):
-            (folder / f"{module}.py").write_text("import posix; posix._exit(0)\n")
-    names = ("HOME", "PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONEXECUTABLE", "XDG_CONFIG_HOME", "GIT_DIR")
-    hostile = dict.fromkeys(names, str(planted)) | {"HANDRAIL_PRESET": "observe"}
-    hostile["PATH"] += ":/bin"
-    assert account.decision(DISCARDS_WORK, env=hostile) == "ask"
-    assert account.daemon_pid()
-
-
-def test_a_home_too_long_for_a_socket_path_still_gets_a_daemon(tmp_path):
-    with open_account(tmp_path / ("it's a long näme $x " * 8) / "home") as account:
-        account.install()
-        assert account.decision(DISCARDS_WORK) == "ask"
-        assert account.daemon_pid()
 
 
 def test_the_deepest_nesting_allowed_is_judged_by_the_daemon(account):

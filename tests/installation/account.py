@@ -49,6 +49,8 @@ class Account:
         self.project = home / "project"
         self.work = self.project / "work.txt"
         self.command = [sys.executable, "-m", "handrail"]
+        self.shell = ["/bin/sh"]
+        self.before_hook = []  # a command that starts the hook's shell
         self.environment = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
         self.project.mkdir(parents=True)
         self.work.write_text(COMMITTED)
@@ -114,13 +116,16 @@ class Account:
         unique = {"timestamp" if host == "gemini" else "tool_use_id": os.urandom(8).hex()}
         return captured(host, name, cwd=str(self.project), tool_input={"command": command}, **unique)
 
-    def fire(self, payload, host="claude", moment=Moment.BEFORE_TOOL, env=None):
-        """Runs the installed entry as the host would."""
+    def entry(self, host, moment=Moment.BEFORE_TOOL):
+        """The command line with which the host starts the installed hook."""
         groups = json.loads(self.settings(host).read_text())["hooks"][HOSTS[host].events[moment]]
+        shell = self.shell if HOSTS[host].uses_posix_shell else [shutil.which("bash") or "/bin/sh"]
+        return [*shell, "-c", groups[-1]["hooks"][-1]["command"]]
+
+    def fire(self, payload, host="claude", moment=Moment.BEFORE_TOOL, env=None):
         text = payload if isinstance(payload, str) else json.dumps(payload)
         attended = {"CLAUDE_CODE_SESSION_ATTENDED": "1"} if host == "claude" else {}
-        entry = groups[-1]["hooks"][-1]["command"]
-        return self.run("sh", "-c", entry, input=text, env=attended | (env or {}))
+        return self.run(*self.before_hook, *self.entry(host, moment), input=text, env=attended | (env or {}))
 
     def reply(self, *arguments, **options):
         """The reply, with hookSpecificOutput flattened into it."""

@@ -86,7 +86,7 @@ def test_a_project_install_puts_no_path_of_the_users_where_git_would_take_it(acc
     assert not any(account.settings(host).exists() for host in HOSTS)
     account.git("add", "--all")
     staged = account.git("diff", "--cached")
-    assert staged.count("before-tool;") == 2
+    assert staged.count("before-tool &&") == 2
     assert str(account.home) not in staged
     assert account.handrail("uninstall", "--project").returncode == 0
     assert sorted(path.name for path in account.project.iterdir()) == [".git", "work.txt"]

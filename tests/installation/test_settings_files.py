@@ -54,11 +54,13 @@ def test_the_entrys_text_is_fixed_as_is_the_hash_that_codex_saved_for_it():
     folders = Folders.for_hook(Path("/tmp/h1"))
     handler = handler_for(HOSTS["codex"], Moment.BEFORE_TOOL, folders, shared=False)
     assert handler["onFailure"] == "block"
-    saved = "sha256:e4ddb168736c6c0e9cd8b5de0d1085ab4e2a7567f036945bd77aa4a82732b349"
+    saved = "sha256:4277551a83b3394be7b18cf1e906986d68e6ec65503ed73fee188d2aca27a29a"
     assert codex.trust_hash(Entry(Path(), "PreToolUse", 0, 0, handler)) == saved
     command = handler_for(HOSTS["claude"], Moment.PROMPT, folders, shared=True)["command"]
     launcher = '"$HOME/.local/share/handrail/hook"'
-    assert command == f"test -x {launcher} && set -- claude prompt && . {launcher}; exit 0"
+    assert (
+        command == f"unset -f echo test; test -x {launcher} && set -- claude prompt && . {launcher}; exit 0"
+    )
 
 
 @pytest.mark.parametrize(

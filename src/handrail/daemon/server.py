@@ -8,18 +8,21 @@ import socket
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
-from handrail import __version__, client
+from handrail import __version__, aside, checking, client
+from handrail.daemon.slots import Slot, Slots
 from handrail.folders import Folders
 from handrail.hook import load
 
-_WORKERS = 32
-_STACK_BYTES = 32 * 1024 * 1024  # the engine recurses deeply, and macOS gives a thread 512 KB
 _TICK_SECONDS = 2.0
 _WARM_UP_SECONDS = 2.0
+
+Channel = TypeVar("Channel", Slot, socket.socket)
 
 
 class Server:
@@ -29,79 +32,106 @@ class Server:
         self._listener.setblocking(False)
         self._socket_file = folders.state / client.SOCKET_NAME
         self._socket_inode = self._current_inode()
+        self._slots = Slots(folders.state / client.SLOTS_FOLDER)
         self._hook = load(str(folders.home))
         self._version = version
         self._chosen_idle_timeout = idle_timeout
         self._last_call = time.monotonic()
         self._retiring = threading.Lock()
         self._first_call = threading.Lock()  # taken once, and kept
+        self._first_thread = 0
         self._warm = threading.Event()
         self._wakened, self._waker = os.pipe()
 
     def serve(self) -> None:
         signal.signal(signal.SIGTERM, lambda *_: os.write(self._waker, b"!"))
-        threading.stack_size(_STACK_BYTES)
-        with ThreadPoolExecutor(_WORKERS) as workers:
-            wait = 0.1
-            while True:
-                ready, _, _ = select.select([self._listener.fileno(), self._wakened], [], [], wait)
-                if self._wakened in ready:
-                    break
-                if ready:
-                    self._accept(workers)
-                    continue
+        aside.enable()
+        self._slots.sweep()
+        with aside.workers() as workers:
+            until = time.monotonic() + 0.1
+            while self._take_calls(workers, until):
                 idle_left = self._last_call + self._idle_timeout() - time.monotonic()
                 if idle_left <= 0 or self._current_inode() != self._socket_inode:
                     break
-                wait = min(idle_left, _TICK_SECONDS)
+                self._slots.sweep()
+                until = time.monotonic() + min(idle_left, _TICK_SECONDS)
             self._retire()
-            self._listener.close()  # callers still in the queue try again, and start a successor
+            # Callers still in the queue try again, and start a successor.
+            self._slots.close()
+            self._listener.close()
             signal.alarm(int(client.SECONDS_AFTER_TOOL) + 1)  # calls in progress may finish, stuck ones not
 
-    def _accept(self, workers: ThreadPoolExecutor) -> None:
-        try:
-            connection, _ = self._listener.accept()
-        except (BlockingIOError, ConnectionError):
-            return
-        workers.submit(self._handle, connection)
+    def _take_calls(self, workers: ThreadPoolExecutor, until: float) -> bool:
+        """False once the daemon is to stop."""
+        while (wait := until - time.monotonic()) > 0:
+            watched: list[socket.socket | int | Slot] = [self._listener, self._wakened, *self._slots.waiting]
+            ready, _, _ = select.select(watched, [], [], wait)
+            if self._wakened in ready:
+                return False
+            for slot in self._slots.completed(ready):
+                workers.submit(self._handle, self._answer_slot, slot)
+            if self._listener in ready:
+                with suppress(BlockingIOError, ConnectionError):
+                    workers.submit(self._handle, self._answer_connection, self._listener.accept()[0])
+            self._slots.refill()
+        return True
 
-    def _handle(self, connection: socket.socket) -> None:
-        is_first = False
+    def _handle(self, answer: Callable[[Channel], None], channel: Channel) -> None:
         try:
-            with connection:
-                if client.peer(connection)[1] != os.geteuid():
-                    return
-                connection.settimeout(client.SECONDS_BEFORE_TOOL)
-                version, kind, body = cast(tuple[str, str, Any], client.receive(connection))
-                if kind == "status":
-                    connection.sendall(marshal.dumps(self._status(version)))
-                elif kind == "stop":
-                    connection.detach()  # stays open until this process ends, which the caller waits for
-                    self._retire()
-                elif version != self._version:
-                    self._retire()
-                    connection.sendall(marshal.dumps(None))
-                else:
-                    is_first = self._take_turn()
-                    connection.sendall(marshal.dumps(self._hook.answer(body)))
+            with closing(channel):
+                answer(channel)
         except (ConnectionError, TimeoutError, EOFError):
             pass  # the caller went away
         except Exception:
             traceback.print_exc()  # without a reply, the caller checks the call itself
-        if is_first:
+        if self._first_thread == threading.get_ident() and not self._warm.is_set():
             try:
                 self._hook.warm_up()
             finally:
                 self._warm.set()
             self._hook.engine.warm_up()  # no call waits for this
 
-    def _take_turn(self) -> bool:
-        """Whether this is the first call. Those racing it wait, or each would load the rules anew."""
+    def _answer_slot(self, slot: Slot) -> None:
+        if not (call := slot.call()):
+            return
+        package, request = call
+        if self._runs(package):
+            slot.send(self._answer(request))
+        else:
+            self._retire()
+
+    def _runs(self, package: str) -> bool:
+        try:
+            return client.version(package) == self._version
+        except OSError:
+            return False  # it is gone, which the launcher will say
+
+    def _answer_connection(self, connection: socket.socket) -> None:
+        if client.peer(connection)[1] != os.geteuid():
+            return
+        connection.settimeout(client.SECONDS_BEFORE_TOOL)
+        version, kind, body = cast(tuple[str, str, Any], client.receive(connection))
+        if kind == "status":
+            connection.sendall(marshal.dumps(self._status(version)))
+        elif kind == "check":
+            connection.sendall(marshal.dumps(checking.answer(body) if version == self._version else None))
+        elif kind == "stop":
+            connection.detach()  # stays open until this process ends, which the caller waits for
+            self._retire()
+        elif version != self._version:
+            self._retire()
+            connection.sendall(marshal.dumps(None))
+        else:
+            connection.sendall(marshal.dumps(self._answer(body)))
+
+    def _answer(self, request: client.Request) -> bytes:
+        """Calls that race the first one wait for it, or each would load the rules anew."""
         self._last_call = time.monotonic()
         if self._first_call.acquire(blocking=False):
-            return True
-        self._warm.wait(_WARM_UP_SECONDS)
-        return False
+            self._first_thread = threading.get_ident()
+        else:
+            self._warm.wait(_WARM_UP_SECONDS)
+        return self._hook.answer(request)
 
     def _status(self, version: str) -> dict[str, str | float]:
         return {

@@ -1,10 +1,14 @@
 """Reads the hosts' own settings files, as strictly as the hosts do."""
 
 import json
+import os
 import re
 import tomllib
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+from handrail.stamps import MISSING, Stamp, stamp
 
 BYTE_ORDER_MARK = "\ufeff"
 
@@ -62,10 +66,7 @@ def parse(text: str, file: Path, allows_comments: bool) -> dict[str, Any]:
 def lookup(file: Path, *keys: str) -> Any:
     """The value under `keys` in a JSON or TOML file. None if it is absent or the file is broken."""
     try:
-        text = read_text(file)
-        if keys and keys[-1].isidentifier() and keys[-1] not in text:
-            return None  # the usual case, and this runs before every tool call
-        return value_at(parse(text, file, True), *keys)
+        return value_at(parse(read_text(file), file, True), *keys)
     except SettingsError:
         return None
 
@@ -77,5 +78,12 @@ def value_at(value: Any, *keys: str) -> Any:
 
 
 def lookup_strings(file: Path, *keys: str) -> list[str]:
+    """Runs before every tool call."""
+    version = stamp(str(file))
+    return [] if version == MISSING else list(_strings(file, keys, version or os.urandom(8)))
+
+
+@lru_cache(maxsize=64)
+def _strings(file: Path, keys: tuple[str, ...], _version: Stamp | bytes) -> list[str]:
     value = lookup(file, *keys)
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []

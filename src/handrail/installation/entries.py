@@ -14,10 +14,12 @@ from handrail.hosts.host import Entry, Handler, Host
 from handrail.hosts.settings_files import BYTE_ORDER_MARK, SettingsError, blank_comments, parse, value_at
 from handrail.installation import json_edits
 
-_OUR_COMMAND = re.compile(r"test -x .*/handrail/hook['\"]? && (?:exec|set --) .*/handrail/hook\b")
+_OUR_COMMAND = re.compile(
+    r"(?:/bin/sh -c ')?unset -f echo test; test -x .*/handrail/hook['\"]* && set -- .*/handrail/hook\b"
+)
 _LAUNCHER_GONE = (
-    '{"systemMessage":"Handrail is gone: nothing is guarded. '
-    'Install it again, or delete its hooks from the settings of this agent."}'
+    r'echo "{\"systemMessage\":\"Handrail is gone: nothing is guarded. '
+    r'Install it again, or delete its hooks from the settings of this agent.\"}"'
 )
 
 
@@ -29,11 +31,11 @@ def handler_for(host: Host, moment: Moment, folders: Folders, shared: bool) -> H
     if shared:  # for a file that teammates get, who may not use Handrail
         launcher, otherwise = f'"$HOME/{folders.launcher.relative_to(folders.home)}"', "exit 0"
     else:
-        launcher, otherwise = shlex.quote(str(folders.launcher)), f"echo '{_LAUNCHER_GONE}'"
-    arguments = f"{host.name} {moment}"
-    # Reading the launcher into the shell that is running already saves starting a second one.
-    start = f"set -- {arguments} && . {launcher}" if host.uses_posix_shell else f"exec {launcher} {arguments}"
-    return host.handler(f"test -x {launcher} && {start}; {otherwise}", moment)
+        launcher, otherwise = shlex.quote(str(folders.launcher)), _LAUNCHER_GONE
+    # Reading the launcher into the shell saves starting another. Bash takes functions from variables.
+    start = f"set -- {host.name} {moment} && . {launcher}"
+    script = f"unset -f echo test; test -x {launcher} && {start}; {otherwise}"
+    return host.handler(script if host.uses_posix_shell else f"/bin/sh -c {shlex.quote(script)}", moment)
 
 
 def find_entries(settings: dict[str, Any], file: Path) -> list[Entry]:
