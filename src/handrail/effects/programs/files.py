@@ -31,7 +31,7 @@ def plain(call: Invocation) -> Value:
     for name in call.role("generate") if not arguments.switch("facts") else ():
         if call.stdin is not EMPTY and any(map(os.path.lexists, machine.paths(name))):  # it asks first
             machine.write(name)
-    for name in call.role("unpack_into"):
+    for name in call.role("unpack_into") or [Value(".")] * arguments.switch("unpack_here"):
         unpack_into(machine, name.text)
     for name in call.role("delete"):
         machine.delete(name, arguments.switch("recursive"))
