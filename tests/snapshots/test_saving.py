@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -66,6 +67,35 @@ def test_a_folder_copied_over_another_is_compared_in_full(own_world):
         own_world.write(f"new/{number}.md")
         own_world.write(f"drafts/{number}.md")
     assert len(own_world.saved("cp -r new/. drafts")) == 320
+
+
+@pytest.mark.parametrize(
+    ("kind", "command"), [("gztar", "tar xzf ../a.tar.gz"), ("zip", "unzip -oq ../a.zip")]
+)
+def test_what_an_archive_replaces_is_saved(own_world, kind, command):
+    for name in ("notes.md", "docs/guide.md", "other.md"):
+        own_world.write(f"~/packed/{name}")
+    shutil.make_archive(str(own_world.home / "a"), kind, own_world.home / "packed")
+    assert own_world.saved(command) == {"notes.md"}
+    (own_world.project / command.split()[-1]).write_bytes(b"\x1f\x8b cut short")
+    assert own_world.saved(command) == set()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git stash -u && git stash drop",
+        "git add -A && git reset --hard",
+        "git add . && git commit -m Try && git reset --hard HEAD~1",
+        "git add notes.md && git rm -f notes.md",
+        "list-junk | xargs rm -rf",
+    ],
+)
+def test_what_only_the_running_call_would_reveal_comes_back(desk, command):
+    desk.judge(command)
+    remove(desk.project / "notes.md")
+    desk.undo()
+    assert (desk.project / "notes.md").read_text() == "text\n"
 
 
 def test_dependencies_in_a_folder_are_skipped_but_its_own_bin_is_not(own_world):

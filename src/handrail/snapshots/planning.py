@@ -64,11 +64,13 @@ class Plan:
             self._add_companions(groups)
 
     def _aim(self, effects: Sequence[Effect], groups: dict[Care, set[str]]) -> None:
-        words: tuple[str, ...] = ()
+        runs: list[Run] = []
         for effect in dict.fromkeys(effects):
-            words = effect.words if isinstance(effect, Run) else words
-            is_waived = bool(words) and words[0] in self.context.settings.commands.harmless
-            for path, care in targets_of(effect, self.context):
+            if isinstance(effect, Run):
+                runs += [effect] * bool(effect.words)
+                continue
+            is_waived = bool(runs) and runs[-1].words[0] in self.context.settings.commands.harmless
+            for path, care in targets_of(effect, runs, self.context):
                 groups.setdefault(replace(care, insists=care.insists and not is_waived), set()).add(path)
                 self.cause = self.cause or _cause(effect)
                 self.context.deadline.check()

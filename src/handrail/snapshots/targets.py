@@ -1,12 +1,13 @@
 """The places on disk whose content a call's effects would destroy."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from handrail.effects.model import Delete, Effect, GitDiscard, GitLoss, Write, WriteMode
+from handrail.effects.model import Delete, Effect, GitDiscard, GitLoss, Run, Write, WriteMode
 from handrail.effects.paths import is_glob, is_on_disk, matches_of
 from handrail.effects.values import UNKNOWN, UNSET, is_known
 from handrail.guards import git
@@ -15,6 +16,7 @@ from handrail.guards.deletes import elsewhere, ignored_files_matter
 from handrail.guards.places import Zone, resolved
 from handrail.guards.unsaved import is_rebuildable
 from handrail.projects import working_tree
+from handrail.snapshots import archives
 
 
 class Care(Struct, frozen=True, kw_only=True):
@@ -30,23 +32,31 @@ class Care(Struct, frozen=True, kw_only=True):
 
 Target = tuple[str, Care]
 
+_ANY_FILE = Care(insists=False, is_guess=True, pattern="*", is_deleted=True)
+_RUNS_LOOKED_BACK = 50
+_NOT_TAKING = frozenset({"list", "show", "pop", "apply", "drop"})
 
-def targets_of(effect: Effect, context: Context) -> list[Target]:
+
+def targets_of(effect: Effect, runs: Sequence[Run], context: Context) -> Iterator[Target]:
+    """`runs` are the commands of the call so far."""
     match effect:
         case Delete() if not effect.moved:
             targets = _deleted(effect, context)
+        case Write() if runs and effect.path.endswith(f"/{UNKNOWN}") and _is_blind_edit(effect):
+            folder = os.path.dirname(effect.path)
+            is_wanted = is_on_disk(folder) and context.places.zone(resolved(folder)) is not Zone.SCRATCH
+            paths = archives.replaced_by(runs[-1], folder, context.deadline) if is_wanted else ()
+            targets = _with_content(paths, Care(insists=False, ignored_too=not effect.saved))
         case Write() if effect.mode is WriteMode.OVERWRITE or _is_blind_edit(effect):
             targets = _overwritten(effect)
         case GitDiscard() if is_on_disk(effect.folder):
-            targets = _discarded(effect, context)
+            targets = chain(_discarded(effect, context), _taken_in(effect, runs, context))
         case _:
-            return []
-    return [
-        (path, care)
-        for path, care in targets
-        if os.path.lexists(path) and not path.startswith(("/proc/", "/sys/"))
-        if context.places.zone(path) is not Zone.SCRATCH
-    ]
+            return
+    for path, care in targets:
+        is_real = os.path.lexists(path) and not path.startswith(("/proc/", "/sys/"))
+        if is_real and context.places.zone(path) is not Zone.SCRATCH:
+            yield path, care
 
 
 def _is_blind_edit(effect: Write) -> bool:
@@ -58,6 +68,8 @@ def _deleted(effect: Delete, context: Context) -> Iterator[Target]:
     care = Care(ignored_too=ignored_files_matter(effect.path, effect), is_deleted=True)
     for origin in filter(is_on_disk, effect.holds):
         yield resolved(origin, follow_last=False), care
+    if effect.path == UNKNOWN and effect.recursive and not effect.saved:  # it asks, so the time is no matter
+        yield from ((root, _ANY_FILE) for root in context.places.roots[:1])
     if not is_on_disk(effect.path):
         yield from _partly_known(effect, replace(care, is_guess=True, insists=False))
         return
@@ -108,7 +120,11 @@ def _overwritten(effect: Write) -> Iterator[Target]:
     if is_on_disk(source) and os.path.isdir(source) and os.path.isdir(effect.path):
         copied = (f"{parent}/{name}" for parent, _, names in os.walk(source) for name in names)
         paths = [effect.path + file.removeprefix(source) for file in copied]
-    yield from ((resolved(path), care) for path in paths if os.path.isfile(path) and os.path.getsize(path))
+    yield from _with_content(paths, care)
+
+
+def _with_content(paths: Iterable[str], care: Care) -> Iterator[Target]:
+    return ((resolved(path), care) for path in paths if os.path.isfile(path) and os.path.getsize(path))
 
 
 def _discarded(effect: GitDiscard, context: Context) -> Iterator[Target]:
@@ -130,6 +146,20 @@ def _discarded(effect: GitDiscard, context: Context) -> Iterator[Target]:
             names = _anywhere(names, effect, context)
             lost = [*(git.discarded_files(effect, names, repository) or ()), *repository.unwatched(*names)]
             yield from ((f"{tree}/{name}", care) for name in lost)
+
+
+def _taken_in(effect: GitDiscard, runs: Sequence[Run], context: Context) -> Iterator[Target]:
+    """What an earlier part of the call hands to git, only for this part to drop it."""
+    tree = working_tree(resolved(effect.folder))
+    takers = {GitLoss.STASH: {"stash"}, GitLoss.EDITS: {"add"}, GitLoss.COMMITS: {"commit"}}.get(
+        effect.loss, set()
+    )
+    earlier = (run.words for run in runs[-_RUNS_LOOKED_BACK:-1] if run.words[0] == "git")
+    if tree and any(takers.intersection(words) and _NOT_TAKING.isdisjoint(words) for words in earlier):
+        edited = context.repository(tree).status() or ()
+        if effect.loss is not GitLoss.EDITS:  # else they are saved already, as far as they are meant
+            yield from ((f"{tree}/{name}", Care(insists=False)) for _, name in edited)
+        yield tree, replace(_ANY_FILE, ignored_too=False)
 
 
 def _anywhere(names: tuple[str, ...], effect: GitDiscard, context: Context) -> tuple[str, ...]:
