@@ -4,6 +4,7 @@ import time
 
 MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
 MAX_COMMAND_CHARS = 2 * 1024 * 1024
+MAX_EXPANDED_CHARS = 64 * 1024 * 1024  # all that variables, braces and output come to in one call
 MAX_NESTING = 100
 SECONDS_BEFORE_TOOL = 5.0
 SECONDS_AFTER_TOOL = 10.0

@@ -148,7 +148,7 @@ def _mapfile(shell: Shell, words: list[Value], stdin: Value) -> Value:
 def _alias(shell: Shell, words: list[Value], stdin: Value) -> Value:
     for name, equals, text in (word.text.partition("=") for word in words):
         if equals:
-            shell.machine.scope.aliases[name] = text
+            shell.machine.scope.own().aliases[name] = text
     return EMPTY
 
 

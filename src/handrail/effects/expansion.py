@@ -44,6 +44,7 @@ class Expander:
                 fields.append(self._literal(first.text))
             else:
                 for parts in _without_braces(word.parts):
+                    self._machine.spend(0, len(parts))
                     fields += self._split(self._with_home(parts))
         return fields
 
@@ -86,6 +87,7 @@ class Expander:
         pieces = re.split(f"[{re.escape(separators)}]+", value.text) if separators else [value.text]
         if len(pieces) == 1 and value.text:
             return [value]
+        self._machine.spend(0, len(pieces))
         return [value.with_text(piece) if piece else None for piece in pieces]
 
     def _items(self, part: Part) -> list[Value]:
@@ -93,7 +95,9 @@ class Expander:
             case Literal():
                 return [self._literal(part.text)]
             case Parameter():
-                return self._parameter(part)
+                items = self._parameter(part)
+                self._machine.spend(sum(len(item.text) for item in items), len(items))
+                return items
             case Arithmetic():
                 self.text(part.expression)
                 return [NUMBER]
@@ -143,6 +147,7 @@ class Expander:
 
     def _operate(self, part: Parameter, value: Value) -> Value:
         operator, argument = part.operator, self.text(part.argument)
+        self._machine.spend(len(argument.text))
         missing = value.text == UNSET or (not value.text and operator.startswith(":"))
         match operator.lstrip(":"):
             case "-":
@@ -165,6 +170,7 @@ class Expander:
         if len(value.text) > _MAX_PATTERN_SUBJECT or not argument.known or operator[0] not in "#%/":
             return value.opaque()
         if operator[0] == "/":
+            self._machine.spend(len(replacement.text) * (len(value.text) if operator == "//" else 1))
             return value.with_text(_substitute(value.text, operator, argument.text, replacement.text))
         return value.with_text(_trim(value.text, operator, argument.text))
 

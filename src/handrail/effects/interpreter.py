@@ -4,6 +4,7 @@ Every branch of a command is played, since any may be taken. In a saved script, 
 arguments rule out is skipped: `./manage.sh test` does not answer for `./manage.sh destroy`.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -17,11 +18,13 @@ from handrail.effects.paths import is_glob
 from handrail.effects.programs import run_program
 from handrail.effects.programs.code import run_traps
 from handrail.effects.saved import parse_saved
+from handrail.effects.scope import Replaced
 from handrail.effects.values import ANYTHING, EMPTY, UNSET, Value, is_known, join
 from handrail.shell import parse, syntax
 
 _MAX_VARIANTS = 4
 _MAX_LINES_READ = 200
+_COST_OF_PASSING = 32  # a word to a command
 
 
 class Interpreter:
@@ -58,12 +61,16 @@ class Interpreter:
         if not words:
             return EMPTY
         self.succeeded = None
+        self.machine.spend(len(words) * _COST_OF_PASSING)
         if builtin := BUILTINS.get(words[0].text):
             self.machine.record(Run((words[0].text,) if builtin.takes_data else tuple(w.text for w in words)))
-            return builtin.run(self, words[1:], stdin)
-        with self.machine.nested():
-            output = run_program(self, words, stdin)
-        self.succeeded, self.leaving = None, ""
+            output = builtin.run(self, words[1:], stdin)
+        else:
+            with self.machine.nested():
+                output = run_program(self, words, stdin)
+            self.succeeded, self.leaving = None, ""
+        if output.text is not stdin.text:
+            self.machine.spend(len(output.text))
         return output
 
     def run(self, node: syntax.Command, stdin: Value) -> Value:  # noqa: C901 - one arm for each kind of node
@@ -93,7 +100,7 @@ class Interpreter:
             case syntax.Case():
                 return self._case(node, stdin)
             case syntax.Function():
-                self.machine.scope.functions[node.name] = node.body
+                self.machine.scope.own().functions[node.name] = node.body
             case syntax.Condition():
                 self.succeeded = test_outcome([self.expander.text(word) for word in node.words])
             case syntax.Redirected():
@@ -145,20 +152,24 @@ class Interpreter:
         if certain and scope.saved:
             yield
             return
-        before, earlier = scope.variables.copy(), scope.earlier_values.copy()
+        self.machine.deadline.check()
+        replaced: Replaced = {}
+        outer, scope.replaced = scope.replaced, replaced
         scope.doubt += 1
         yield
         scope.doubt -= 1
-        self.succeeded = None
-        for name, items in before.items():
+        self.succeeded, scope.replaced = None, outer
+        for name, (items, earlier) in replaced.items():
+            if outer is not None:
+                outer.setdefault(name, (items, earlier))
             if len(items) == 1 and items[0].text not in ("", UNSET) and scope.variables.get(name) != items:
-                scope.earlier_values[name] = [*earlier.get(name, ()), items[0]][-_MAX_VARIANTS:]
+                scope.earlier_values[name] = [*earlier, items[0]][-_MAX_VARIANTS:]
 
     def _chain(self, node: syntax.Chain, stdin: Value) -> Value:
         outputs = [self.run(node.first, stdin)]
-        rest = list(node.rest)
+        rest = deque(node.rest)
         while rest and self.machine.scope.saved and self.succeeded is not None and not self.leaving:
-            operator, command = rest.pop(0)
+            operator, command = rest.popleft()
             if not self._ruled_out(operator == "||"):
                 outputs.append(self.run(command, stdin))
         if rest and not self.leaving:
@@ -338,7 +349,7 @@ class Interpreter:
     def _call(self, words: list[Value], stdin: Value) -> Value:
         scope, name = self.machine.scope, words[0].text
         if name in scope.aliases:
-            text = scope.aliases.pop(name)  # an alias is not expanded within itself
+            text = scope.own().aliases.pop(name)  # an alias is not expanded within itself
             arguments, scope.arguments = scope.arguments, words
             output = self.run_code(Value(f'{text.rstrip()} "$@"'), stdin)
             scope.aliases[name], scope.arguments = text, arguments

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from handrail.disk import is_within, lineage, read_text
+from handrail.disk import lineage, read_text
 from handrail.effects import paths
 from handrail.effects.addresses import host_of
 from handrail.effects.model import (
@@ -29,7 +29,7 @@ from handrail.effects.model import (
 from handrail.effects.repeats import length_of_seq
 from handrail.effects.scope import Scope
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, UNSET, Origin, Source, Value, join
-from handrail.limits import MAX_NESTING, Deadline, UncheckedError
+from handrail.limits import MAX_EXPANDED_CHARS, MAX_NESTING, Deadline, UncheckedError
 from handrail.rules.paths import is_credential
 from handrail.rules.secrets import is_secret_variable
 from handrail.rules.tables import tables
@@ -38,6 +38,7 @@ from handrail.verdicts import Span
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]*)")
 _TERMINAL = re.compile(r"/dev/(stdout|stderr|tty|console|fd/[12])|/proc/self/fd/[12]")
 _PROCESS_ENVIRONMENT = re.compile(r"/proc/[^/]+/environ")
+_COST_OF_A_VALUE = 128  # beside its text
 _FEW_FILES = 10  # a glob for more than these is judged like the folder that they are in
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 
@@ -54,18 +55,26 @@ class Machine:
             self._remember(path, Value(UNKNOWN, frozenset([staged_source(label)])))
         self.links: dict[str, str] = {}  # symlinks that the call makes
         self.arrivals: dict[str, list[str]] = {}  # by path or folder: whence the call moved things there
-        self.fresh_folders: list[str] = []  # made by the call, so they hold nobody's work
+        self.fresh_folders: set[str] = set()  # made by the call, so they hold nobody's work
         self.git_aliases: dict[str, str] = {}  # that the call defines
         self.new_branches: set[str] = set()
         self.staged_for_commit = Commit("")
         self.changed_repository = False
         self.unstashed = False
-        self.new_worktrees: list[str] = []
+        self.new_worktrees: set[str] = set()
         self.made_folders: set[str] = set()  # with those above them
         self.may_have_made_folders = False  # whose names we do not know
+        self._spent = 0
         self._depth = 0
         self._times = 1.0
         self._pipes: dict[str, Callable[[Value], Value]] = {}
+
+    def spend(self, characters: int, values: int = 0) -> None:
+        """For text that the call makes, and before making it where one step could fill the memory."""
+        self._spent += characters + values * _COST_OF_A_VALUE
+        if self._spent > MAX_EXPANDED_CHARS:
+            raise UncheckedError(f"the command expands to more than {MAX_EXPANDED_CHARS // 2**20} MB")
+        self.deadline.check()
 
     def record(self, effect: Effect) -> None:
         if self._times != 1 and isinstance(effect, Run):
@@ -144,12 +153,15 @@ class Machine:
     def environment(self) -> Value:
         """All variables, as `env` prints them."""
         inherited = self.sourced(Origin.ENVIRONMENT, "remote" if self.scope.machine else "")
-        assigned = [item for items in self.scope.variables.values() for item in items]
+        self.spend(len(self.scope.variables) * 8)
+        assigned = [item for items in self.scope.variables.values() for item in items if item.sources]
         return join([inherited, Value("", self.scope.loaded), *assigned]).opaque()
 
     def change_folder(self, folder: Value) -> None:
         scope = self.scope
         scope.cwd = paths.locate(folder.text.replace(UNSET, UNKNOWN), replace(scope, machine="", mounts=()))
+        if len(scope.cwd) > paths.LONGEST_PATH or scope.cwd.count("/") >= paths.DEEPEST_PATH:
+            scope.cwd = UNKNOWN
         scope.cwd_is_certain |= folder.text.startswith("/")
 
     def with_home(self, name: Value) -> Value:
@@ -164,7 +176,9 @@ class Machine:
         return path
 
     def paths(self, name: Value) -> list[str]:
-        return [path for text in paths.readings(name.text) for path in paths.expand(self.locate(text))]
+        found = [path for text in paths.readings(name.text) for path in paths.expand(self.locate(text))]
+        self.spend(sum(map(len, found)), len(found))
+        return found
 
     def read(self, name: Value) -> Value:
         """The content of a file, of the matches of a glob, or of all that is in a folder."""
@@ -179,6 +193,7 @@ class Machine:
             is_own = path.split("/")[2] in ("self", "1" + UNKNOWN)  # the second is `$$`
             return self.environment() if is_own else self.sourced(Origin.SECRET_STORE, "nobody")
         if path in self.files:
+            self.spend(len(self.files[path].text))
             return self.files[path]
         self.record(Read(path))
         content = Value(UNKNOWN, frozenset([Source(Origin.FILE, path, self.span)]), file=path)
@@ -192,8 +207,8 @@ class Machine:
 
     def is_fresh(self, path: str, with_history: bool = False) -> bool:
         """A new worktree is fresh, but shares its branches and stashes."""
-        is_shared = with_history and any(is_within(path, tree) for tree in self.new_worktrees)
-        return not is_shared and any(is_within(path, folder) for folder in self.fresh_folders)
+        is_shared = with_history and not self.new_worktrees.isdisjoint(lineage(path))
+        return not is_shared and not self.fresh_folders.isdisjoint(lineage(path))
 
     def make_folder(self, name: str) -> None:
         self.made_folders.update(lineage(self.locate(name)))
@@ -207,6 +222,7 @@ class Machine:
         if not paths.is_on_disk(value.file) or is_credential(value.file):
             return value
         text = read_text(value.file)
+        self.spend(len(text or ""))
         return value if text is None or UNKNOWN in text else Value(text, value.sources, value.file)
 
     def write(
@@ -255,6 +271,7 @@ class Machine:
             if_unset = UNSET in name.text and text == name.text.replace(UNSET, "")
             for effect in _deletions(path, recursive, as_folder=text.endswith(("/", "/."))):
                 holds = () if moved else tuple(self.arrivals.get(effect.path, ()))
+                self.spend(len(effect.path), 1 + len(holds))
                 self.record(
                     replace(
                         effect,

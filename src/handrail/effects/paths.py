@@ -4,13 +4,17 @@ import glob
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count, islice
 
 from handrail.disk import is_within, lineage
 from handrail.effects.scope import Scope
 from handrail.effects.values import UNKNOWN, UNSET, is_known
+from handrail.limits import UncheckedError
 
 MAX_MATCHES = 2000
+LONGEST_PATH = 4096  # no system takes a longer one
+DEEPEST_PATH = 256
+_MAX_SEARCHED = 20_000  # folders, for one glob
 _GLOB = re.compile(r"[*?\[]")
 _EXTENDED_GLOB = re.compile(r"[!@+*?]\([^()/]*\)")
 _EVERYTHING = re.compile(r"(/(\*+|\.\*|\*\.\*|\?\*|\.\[[!^]\.\]\*|\.\?\?\*|\.\.\?\*))+$")
@@ -31,7 +35,7 @@ def locate(text: str, scope: Scope) -> str:
     if "(" in text:
         text = _EXTENDED_GLOB.sub("*", text)
     path = text if text.startswith(("/", UNKNOWN, UNSET)) else f"{scope.cwd}/{text}"
-    if "/.." in path and not scope.machine and is_on_disk(path):
+    if "/.." in path and len(text) <= LONGEST_PATH and not scope.machine and is_on_disk(path):
         # After a symlink, `..` leads to the parent of its target.
         head, dots, tail = path.rpartition("/..")
         if tail[:1] in ("", "/"):
@@ -41,6 +45,9 @@ def locate(text: str, scope: Scope) -> str:
         path = _THROUGH_PROC.sub("", "/" + path.lstrip("/")).replace("/proc/self/cwd", scope.cwd) or "/"
     if path == "." or path.startswith(".."):
         path = UNKNOWN  # the parent of an unknown folder
+    if path.count("/") > DEEPEST_PATH:  # each folder above it is looked at, and only its ends matter
+        names = path.split("/")
+        path = "/".join([*names[: DEEPEST_PATH // 2], UNKNOWN, *names[-DEEPEST_PATH // 2 :]])
     for inside, outside in scope.mounts:
         if is_within(path, inside):
             return os.path.normpath(f"{outside}/{path[len(inside) :]}").replace("//", "/")
@@ -69,7 +76,16 @@ def has_matches(path: str) -> bool:
 def matches_of(path: str) -> Iterator[str]:
     """A folder that exists, such as `app/[id]`, is no pattern."""
     folder = next((above for above in lineage(path) if os.path.isdir(above)), "")
-    return glob.iglob(glob.escape(folder) + path[len(folder) :])
+    searches = count()
+
+    def below(top: str, names: list[str]) -> Iterator[str]:
+        if next(searches) > _MAX_SEARCHED:
+            raise UncheckedError(f"a glob goes through more than {_MAX_SEARCHED:,} folders")
+        # A name at a time, since the whole pattern could search the disk for hours between two matches.
+        for match in glob.iglob(f"{glob.escape(top)}/{names[0]}{'/' * (len(names) > 1)}"):
+            yield from below(match.rstrip("/"), names[1:]) if names[1:] else [match]
+
+    return below(folder, path[len(folder) + 1 :].split("/")) if path != folder else iter([path])
 
 
 def folder_emptied_by(path: str) -> str | None:

@@ -1,8 +1,10 @@
 """What `echo` and `printf` print."""
 
 import re
+from itertools import takewhile
 
 from handrail.effects.values import EMPTY, Value, join
+from handrail.limits import MAX_COMMAND_CHARS
 from handrail.shell import decode_escapes
 
 _ECHO_OPTIONS = re.compile(r"-[neE]+")
@@ -11,10 +13,8 @@ _LEADING_ZERO_OCTAL = re.compile(r"\\0([0-7]{3})")
 
 
 def echo(words: list[Value]) -> Value:
-    options = ""
-    while words and _ECHO_OPTIONS.fullmatch(words[0].text):
-        options, words = options + words[0].text, words[1:]
-    line = join(words, " ")
+    given = list(takewhile(_ECHO_OPTIONS.fullmatch, (word.text for word in words)))
+    options, line = "".join(given), join(words[len(given) :], " ")
     return line.with_text(
         (_unescape(line.text) if "e" in options else line.text) + "\n" * ("n" not in options)
     )
@@ -25,6 +25,11 @@ def printf(words: list[Value]) -> Value:
         return EMPTY
     template, remaining = words[0], words[:0:-1]
     pieces = _CONVERSION.split(template.text)
+    if (
+        len(template.text) * len(remaining) // max(len(pieces) // 2 - pieces.count("%%"), 1)
+        > MAX_COMMAND_CHARS
+    ):
+        return join(words).opaque()
     output = [Value("", template.sources)]
     while True:
         left = len(remaining)

@@ -1,5 +1,7 @@
 """Where a command's input comes from and its output goes."""
 
+from collections import ChainMap
+
 from msgspec import Struct, field
 
 from handrail.effects.expansion import Expander
@@ -27,7 +29,9 @@ def open_streams(
 ) -> Streams:
     """With `keep`, as for `exec 3<>file`, descriptors stay open for later commands."""
     streams = Streams(stdin)
-    descriptors = machine.scope.descriptors if keep or not redirects else machine.scope.descriptors.copy()
+    if not redirects:
+        return streams
+    descriptors = machine.scope.own().descriptors if keep else ChainMap({}, machine.scope.descriptors)
     for redirect in redirects:
         operator, descriptor = redirect.operator, redirect.descriptor
         target = expander.text(redirect.target)

@@ -8,6 +8,10 @@ from msgspec.structs import replace
 from handrail.effects.values import UNSET, Source, Value
 from handrail.shell.syntax import Command
 
+Replaced = dict[
+    str, tuple[list[Value], list[Value]]
+]  # by variable: its items and earlier values at the start
+
 
 class Scope(Struct, kw_only=True):
     cwd: str
@@ -34,21 +38,27 @@ class Scope(Struct, kw_only=True):
     loaded: frozenset[Source] = frozenset()  # files that were loaded into the environment
     running_tasks: frozenset[str] = frozenset()  # package scripts and git aliases under way
     traps: tuple[Value, ...] = ()  # code to run when the process ends
+    shares_tables: bool = False  # the five dicts above are still those of the scope that it was copied from
+    replaced: Replaced | None = None  # by the innermost branch
 
     def copy(self) -> "Scope":
-        return replace(
-            self,
-            variables=self.variables.copy(),
-            earlier_values=self.earlier_values.copy(),
-            functions=self.functions.copy(),
-            aliases=self.aliases.copy(),
-            descriptors=self.descriptors.copy(),
-            traps=(),
-        )
+        """Most processes change none of the tables, so those are copied only before the first change."""
+        return replace(self, shares_tables=True, replaced=None, traps=())
+
+    def own(self) -> "Scope":
+        """To be called before a table is changed."""
+        if self.shares_tables:
+            self.shares_tables = False
+            self.variables, self.earlier_values = self.variables.copy(), self.earlier_values.copy()
+            self.functions, self.aliases = self.functions.copy(), self.aliases.copy()
+            self.descriptors = self.descriptors.copy()
+        return self
 
     def assign(self, name: str, *items: Value) -> None:
+        earlier = self.own().earlier_values.pop(name, [])
+        if self.replaced is not None:
+            self.replaced.setdefault(name, (self.variables.get(name, []), earlier))
         self.variables[name] = list(items)
-        self.earlier_values.pop(name, None)
 
     @property
     def home(self) -> str:

@@ -41,6 +41,8 @@ _RUNS_ITS_STRING = {"DO", "EXEC", "EXECUTE", "IMMEDIATE", "SP_EXECUTESQL"}
 _AFTER_CONDITION = {";", "RETURNING", "ORDER BY", "LIMIT"}
 _QUOTED = "'"
 _BATCH_CHARS = 50_000
+_LONGEST_SIMPLIFIED = 500
+_TRUE_ALTERNATIVE = re.compile(r"(?i)(?:^|\bor\s+)(?:true|(\d{1,9}|'\w{0,9}') ?= ?\1)\s*(?:$|\bor\b)")
 
 
 def run_sql(machine: Machine, sql: Value, dialect: str = "", database_file: str = "") -> None:
@@ -129,6 +131,8 @@ def _takes_every_row(text: str, tokens: "list[Token]", words: list[str], start: 
 def _is_always_true(condition: str, dialect: str) -> bool:
     if re.fullmatch(r"[a-zA-Z_][\w.]* *(?:[<=>]|IN) *\(?[\d', -]+\)?", condition):
         return False
+    if len(condition) > _LONGEST_SIMPLIFIED:  # simplifying takes quadratic time, and cannot be stopped
+        return _TRUE_ALTERNATIVE.search(condition) is not None
     from sqlglot import ParseError, TokenError, exp, parse_one
     from sqlglot.optimizer.simplify import always_true, simplify
 

@@ -74,7 +74,8 @@ def join(values: Iterable[Value], separator: str = "") -> Value:
     parts = [value for value in values if separator or value.text or value.sources]
     if len(parts) == 1:
         return parts[0]
-    sources = frozenset[Source]().union(*(part.sources for part in parts))
-    if sum(len(part.text) for part in parts) > MAX_COMMAND_CHARS:
+    texts = [part.text for part in parts]
+    sources = EMPTY.sources.union(*[part.sources for part in parts])
+    if sum(map(len, texts)) + len(separator) * (len(texts) - 1) > MAX_COMMAND_CHARS:
         return Value(UNKNOWN, sources)  # `a=$a$a` in a loop must not fill the memory
-    return Value(separator.join(part.text for part in parts), sources)
+    return Value(separator.join(texts), sources)

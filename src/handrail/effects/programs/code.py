@@ -147,7 +147,7 @@ def run_in_new_process(
     machine = runner.machine
     with machine.subprocess() as scope, machine.nested():
         inherited = scope.exported.union(scope.environment)
-        scope.variables = {name: items for name, items in scope.variables.items() if name in inherited}
+        scope.variables = {name: scope.variables[name] for name in inherited if name in scope.variables}
         scope.arguments, scope.aliases, scope.doubt = arguments or [Value("sh")], {}, 0
         if language == "shell":
             return join([run_in_this_shell(runner, code, stdin), run_traps(runner)])

@@ -4,7 +4,7 @@ What `find` would print is written as globs: `folder/**/name` for a name at any 
 """
 
 import re
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from handrail.effects.programs.invocation import Invocation
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Value, join
@@ -28,7 +28,7 @@ def find(call: Invocation) -> Value:
     while position < len(texts):
         action = texts[position]
         if action == "-delete" or action in _RUNNERS:
-            acted, found = True, _found(roots, texts[:position])
+            acted, found = True, _found(call, roots, texts[:position])
             end = position
             if action == "-delete":
                 for item in found:
@@ -39,17 +39,16 @@ def find(call: Invocation) -> Value:
                 texts[position:end] = ["-true"] * (end - position)
             position = end
         position += 2 if action in _NAME_TESTS else 1
-    return join(outputs) if acted else join(_found(roots, texts), "\n")
+    return join(outputs) if acted else join(_found(call, roots, texts), "\n")
 
 
-def _found(roots: list[Value], tests: list[str]) -> list[Value]:
+def _found(call: Invocation, roots: list[Value], tests: list[str]) -> list[Value]:
+    call.machine.spend(0, len(tests))
     names, narrowed = [], False
     # Where a name and a path must both match, the name says more.
     both = "-name" in tests and tests.count("-o") < sum(map(tests.count, _NAME_TESTS)) - 1
-    for position, test in enumerate(tests):
-        if tests[position - 1 : position] in (["!"], ["-not"]) or "-prune" in _until_alternative(
-            tests, position
-        ):
+    for position, (test, is_pruned) in enumerate(zip(tests, _pruned(tests), strict=True)):
+        if is_pruned or tests[position - 1 : position] in (["!"], ["-not"]):
             continue
         if test == "-empty":
             return []  # nothing in them to lose or to show
@@ -59,24 +58,32 @@ def _found(roots: list[Value], tests: list[str]) -> list[Value]:
             )
         narrowed |= bool(_OTHER_TESTS.fullmatch(test)) or tests[position : position + 2] == ["-type", "l"]
     if "-prune" in tests and "-o" not in tests[tests.index("-prune") :] and not names:
-        return _found(roots, [test for test in tests if test != "-prune"])  # the pruned ones are the result
+        return _found(
+            call, roots, [test for test in tests if test != "-prune"]
+        )  # the pruned ones are the result
     depth = tests[tests.index("-maxdepth") + 1 :][:1] if "-maxdepth" in tests else []
     if depth == ["0"]:
         return roots
     between = "/" if depth == ["1"] else "/**/"
     if not names or any(pair in (("-o", "-true"), ("-or", "-true")) for pair in pairwise(tests)):
         names = ["*" + UNKNOWN * narrowed]
+    return _beneath(call, roots, between, names)
+
+
+def _beneath(call: Invocation, roots: list[Value], between: str, names: list[str]) -> list[Value]:
+    size = len(names) * sum(len(root.text) for root in roots) + len(roots) * sum(map(len, names))
+    call.machine.spend(size, len(roots) * len(names))
     return [root.with_text(root.text.rstrip("/") + between + name) for root in roots for name in names]
 
 
-def _until_alternative(tests: list[str], position: int) -> list[str]:
-    """The tests that go with the one at `position`, up to the next `-o` outside brackets."""
-    depth = tests[:position].count("(") - tests[:position].count(")")
-    for end in range(position, len(tests)):
-        depth += (tests[end] == "(") - (tests[end] == ")")
-        if tests[end] in ("-o", "-or") and depth <= 0:
-            return tests[position:end]
-    return tests[position:]
+def _pruned(tests: list[str]) -> list[bool]:
+    """For each test, whether `-prune` follows it before the next `-o` outside brackets."""
+    depths = accumulate((test == "(") - (test == ")") for test in tests)
+    flags, prunes = [], False
+    for test, depth in reversed(list(zip(tests, depths, strict=True))):
+        prunes = test == "-prune" or (prunes and not (test in ("-o", "-or") and depth <= 0))
+        flags.append(prunes)
+    return flags[::-1]
 
 
 def fd(call: Invocation) -> Value:
@@ -90,9 +97,7 @@ def fd(call: Invocation) -> Value:
     tail += "".join("." + extension.text for extension in call.role("extension")[:1])
     choices = re.sub(r"[\\^$()]", "", "" if pattern == "." else pattern.replace(".*", "*")).split("|")
     names = [re.sub(r"\*+", "*", head + choice + tail) for choice in choices]
-    return Value(
-        "\n".join(f"{root.text}/**/{name}" for root in call.role("root") or [Value(".")] for name in names)
-    )
+    return Value(join(_beneath(call, call.role("root") or [Value(".")], "/**/", names), "\n").text)
 
 
 def xargs(call: Invocation) -> Value:
@@ -141,6 +146,7 @@ def _count(call: Invocation, listed: Value, items: list[str]) -> int:
 
 
 def _run_with(call: Invocation, command: list[Value], placeholder: str, item: Value) -> Value:
+    call.machine.spend(len(item.text) * sum(word.text.count(placeholder) for word in command))
     filled = [
         Value(word.text.replace(placeholder, item.text), word.sources | item.sources)
         if placeholder in word.text

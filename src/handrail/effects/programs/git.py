@@ -188,6 +188,7 @@ def _make_repository(call: Invocation, subcommand: str, texts: list[str]) -> Non
         texts = [texts[0].rstrip("/").rpartition("/")[2].removesuffix(".git")]
     folder = machine.locate(texts[1 if subcommand == "worktree" and len(texts) > 1 else -1] if texts else ".")
     machine.made_folders.add(folder)
-    machine.new_worktrees += [folder] * (subcommand == "worktree")
+    if subcommand == "worktree":
+        machine.new_worktrees.add(folder)
     if paths.is_on_disk(folder) and not os.path.lexists(folder):
-        machine.fresh_folders.append(folder)
+        machine.fresh_folders.add(folder)

@@ -52,13 +52,14 @@ def invoke(runner: Runner, name: str, words: list[Value], stdin: Value) -> Invoc
     earlier: list[Arguments] = []
     while name in command_groups():
         group = parse_arguments(words, programs().get(name, UNKNOWN_PROGRAM), stop_at=0)
-        subcommand = f"{name} {''.join(group.texts[:1])}"
+        runner.machine.spend(len(words))
+        subcommand = f"{name} {group.operands[0].text if group.operands else ''}"
         if subcommand in programs() or subcommand in command_groups():
             name = subcommand
         elif 0 not in group.possible_values or len(group.operands) < 2:
             break
         earlier.append(group)
-        words = group.operands[1:]
+        words, group.operands = group.operands[1:], []
     arguments = parse_arguments(words, programs().get(name, UNKNOWN_PROGRAM))
     for group in reversed(earlier):
         arguments.options[:0] = group.options

@@ -29,7 +29,7 @@ def mktemp(call: Invocation) -> Value:
         folder = "/tmp"
     path = f"{os.path.join(folder, template.rstrip('X'))}{MADE_UP_NAME}{len(machine.effects)}"
     if not call.arguments.operands or call.arguments.operands[0].known or path.startswith("/"):
-        machine.fresh_folders.append(machine.locate(path))
+        machine.fresh_folders.add(machine.locate(path))
     return Value(path + "\n")
 
 

@@ -13,7 +13,7 @@ _KEYWORD = re.compile(r"[A-Za-z][\w-]{1,80}")
 _REGEX_NOISE = re.compile(r"\\[A-Za-z]|\[[^\]]*\]+")
 _HIDES_VALUES = re.compile(r"\bs(\W)[^\n]{0,60}?[=:](?:\\?\))?\s?(?:\.\*|\.\\?\+)\$?\1(?![^\n]*&)")
 _FIRST_FIELD_ONLY = re.compile(r"print(?![^}]*\$(?:[02-9(]|NF))[^}]*\$1")
-_SELECTS_LINES = re.compile(r"\s*(?:s(\W)\^?(\w[^\n]*?)\1.*p\s*$|/([^/]+)/(?!\s*d))")
+_SELECTS_LINES = re.compile(r"\s*(?:s(\W)\^?(\w[^\n]{0,200}?)\1.*p\s*$|/([^/]+)/(?!\s*d))")
 _CHARACTER_CLASSES = {"[:lower:]": "a-z", "[:upper:]": "A-Z", "[:digit:]": "0-9", "[:space:]": " \t\n"}
 
 

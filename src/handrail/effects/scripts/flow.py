@@ -40,6 +40,7 @@ from handrail.effects.values import Source, Value, is_known, join
 
 # Past so many nodes, loops and functions are no longer played once for each value, which keeps time linear.
 _THOROUGH_STEPS = 20_000
+_LONG_TEXT = 1000
 
 
 class Flow:
@@ -67,7 +68,10 @@ class Flow:
         self._steps += 1
         if not self._steps % 512:
             self.machine.deadline.check()
-        return _PLAYERS[type(node)](self, node)
+        thing = _PLAYERS[type(node)](self, node)
+        if len(thing.value.text) > _LONG_TEXT and isinstance(node, tree.Operation | tree.Template | tree.Call):
+            self.machine.spend(len(thing.value.text))
+        return thing
 
     def play_script(self, script: tree.Node) -> None:
         statements = script.statements if isinstance(script, tree.Block) else (script,)

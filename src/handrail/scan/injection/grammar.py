@@ -129,6 +129,8 @@ class Pattern:
         self._regex = re2.compile(f"{_EDGE}(?:{source}){_EDGE}".encode(), options)
 
     def spans(self, text: Folded) -> list[Span]:
+        if len(text.data) < _OVERLAP_BYTES and not self._regex.search(text.data):
+            return []  # the usual case, in which the steps below would take longer than the search
         found: list[Span] = []
         for block in range(0, len(text.data), _BLOCK_BYTES):  # RE2 cannot be interrupted
             text.deadline.check()
