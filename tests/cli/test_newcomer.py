@@ -28,6 +28,17 @@ def test_every_help_has_an_example(name):
     assert "Example" in run(name, "--help").output
 
 
+def test_help_is_also_a_word():
+    assert run("help").output == run("--help").output
+    assert run("help", "undo").output == run("undo", "--help").output
+
+
+@pytest.mark.parametrize("words", ["git reset --hard", "git status"])
+def test_a_command_without_quotes_is_explained(words):
+    done = run("check", *words.split())
+    assert (done.exit_code, "Put the command in quotes" in done.output) == (2, True)
+
+
 def test_the_overview_loads_no_command():
     code = "from handrail.cli import _handrail as h; import sys; h(['-h'], standalone_mode=False); print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()

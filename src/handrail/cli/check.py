@@ -19,7 +19,17 @@ from handrail.verdicts import Span
 _MAX_SHOWN = 20  # findings, and effects
 
 
-@click.command()
+class _WantsQuotes(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.BadParameter:
+            raise
+        except click.UsageError as error:
+            ctx.fail(f"{error.message}\nPut the command in quotes, as in: handrail check 'git reset --hard'")
+
+
+@click.command(cls=_WantsQuotes)
 @click.argument("text", metavar="COMMAND")
 @click.option("--cwd", default=".", type=click.Path(exists=True, file_okay=False), help="Where it would run.")
 @json_option

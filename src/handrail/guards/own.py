@@ -20,7 +20,7 @@ from handrail.ledger.entries import ledger_files
 from handrail.policy.sources import ADMIN_FILE
 from handrail.rules.paths import special_paths
 
-_FOR_AGENTS = {"check", "scan", "diff", "audit", "status", "doctor", "rules", "costs", "log"}
+_FOR_AGENTS = {"check", "scan", "diff", "audit", "status", "doctor", "rules", "costs", "log", "help"}
 _PROJECT_CONFIG = ".handrail.toml"
 _LIMIT_FILES = (GUARDRAILS_FILE, LEDGER_FILE, "patterns.toml", "models.toml")
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
