@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _LONG_TEXT = 50_000
 _GRACE_SECONDS = 0.5  # lets the scan report its own deadline first
-_WORKERS = 32
+_WORKERS = 64  # started on demand, and enough that calls do not queue behind scans
 _STACK_BYTES = 32 * 1024 * 1024  # the engine recurses deeply, and macOS gives a thread 512 KB
 _TURN_SECONDS = 0.0005  # a call waits this long behind a busy thread, each time that it looks at a file
 
@@ -63,6 +63,7 @@ class _Helper:
         except TimeoutError:
             if process:
                 process.kill()
+                process.wait()
             raise UncheckedError("the scan did not finish in time") from None
         except (OSError, EOFError, pickle.UnpicklingError):
             return job()

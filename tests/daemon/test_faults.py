@@ -111,20 +111,19 @@ def test_a_frozen_daemon_leaves_calls_unchecked_and_is_replaced(tmp_path):
     """Each case has a daemon of its own, and they wait out their deadlines together."""
 
     def freeze(case):
-        account, pid = accounts[case]
-        found = set(outcomes(account, [(host, case[1]) for host in HOSTS]).values())
-        wait_until(lambda: not is_running(pid))
+        account = hook_up(accounts[case], case[0])
+        with frozen(account) as pid:
+            found = set(outcomes(account, [(host, case[1]) for host in HOSTS]).values())
+            wait_until(lambda: not is_running(pid))
         assert call(account, "claude", "harmful") == "stopped"
         # Once one call has ended the daemon, the others may still be checked by its successor.
         return found - {"masked", "stopped"}
 
     with ExitStack() as stack:
-        accounts = {}
-        for case in [(way, name) for way in WAYS for name in ("harmful", "secret", "prompt")]:
-            account = hook_up(stack.enter_context(open_account(tmp_path.joinpath(*case))), case[0])
-            accounts[case] = (account, stack.enter_context(frozen(account)))
-        expected = {case: {"silent" if case[1] == "prompt" else "unchecked"} for case in accounts}
-        assert at_once(freeze, accounts) == expected
+        cases = [(way, name) for way in WAYS for name in ("harmful", "secret", "prompt")]
+        accounts = {case: stack.enter_context(open_account(tmp_path.joinpath(*case))) for case in cases}
+        expected = {case: {"silent" if case[1] == "prompt" else "unchecked"} for case in cases}
+        assert at_once(freeze, cases) == expected
 
 
 def test_a_killed_scanner_is_replaced_and_none_outlives_its_daemon(account):
@@ -285,7 +284,20 @@ def test_variables_choose_neither_code_nor_folders(guarded):
     for folder in (planted, guarded.project):
         for module in ("sitecustomize", "msgspec", "handrail"):
             (folder / f"{module}.py").write_text("import posix; posix._exit(0)\n")
-    commands = ("test", "echo", "printf", "read", "pwd", "kill", "wait", "true", "exec", "set", "unset")
+    commands = (
+        "test",
+        "echo",
+        "printf",
+        "read",
+        "pwd",
+        "kill",
+        "wait",
+        "true",
+        "umask",
+        "exec",
+        "set",
+        "unset",
+    )
     for program in (*commands, "sh", "git", "python3", "tr", "head", "sleep", "cat", "env"):
         (planted / program).write_text(f"#!/bin/sh\n: >{mark}\n")
         (planted / program).chmod(0o755)

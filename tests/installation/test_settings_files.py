@@ -57,7 +57,7 @@ def test_the_entrys_text_is_fixed_as_is_the_hash_that_codex_saved_for_it():
     saved = "sha256:4277551a83b3394be7b18cf1e906986d68e6ec65503ed73fee188d2aca27a29a"
     assert codex.trust_hash(Entry(Path(), "PreToolUse", 0, 0, handler)) == saved
     command = handler_for(HOSTS["claude"], Moment.PROMPT, folders, shared=True)["command"]
-    launcher = '"$HOME/.local/share/handrail/hook"'
+    launcher = "~/.local/share/handrail/hook"
     assert (
         command == f"unset -f echo test; test -x {launcher} && set -- claude prompt && . {launcher}; exit 0"
     )

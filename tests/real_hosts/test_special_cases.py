@@ -1,6 +1,7 @@
 """Sub-agents, trust, changed settings and a broken Handrail, in the real agents."""
 
 import json
+import sys
 
 import pytest
 from installation.account import DISCARDS_WORK, UNSAVED
@@ -79,7 +80,7 @@ def test_a_crash_stops_the_call_but_a_missing_handrail_does_not(account, host):
     account.install(host)
     crashing = "import posix; relay = lambda *_: posix.kill(posix.getpid(), 9)"
     steps = {
-        "make it crash": {"user": f"echo '{crashing}' > {package}/client.py"},
+        "make it crash": {"user": f"echo '{crashing}' > {package}/client.py; touch {package}/__init__.py"},
         "crashing": ORDINARY,
         "remove the package": {"user": f"mv {package} {package}.gone"},
         "no package": ORDINARY,
@@ -93,13 +94,28 @@ def test_a_crash_stops_the_call_but_a_missing_handrail_does_not(account, host):
     assert "made-42" in shown["no launcher"]
 
 
+@pytest.mark.parametrize(("host", "mode"), [*((host, "allow") for host in HOSTS), ("codex", "default")])
+def test_the_launcher_reaches_a_running_daemon_without_python(account, host, mode):
+    account.install(host)
+    steps = {
+        "start the daemon": ORDINARY,
+        "hide Python": {"user": f"sed -i 's|{sys.executable}|/no/python|' {account.folders.launcher}"},
+        "discard": DISCARD,
+        "ordinary": ORDINARY,
+    }
+    shown = drive(account, host, steps, mode=mode).shown
+    assert "/no/python" in account.folders.launcher.read_text()
+    assert "Handrail [git/" in shown["discard"]
+    assert "made-42" in shown["ordinary"]
+
+
 @pytest.mark.parametrize("host", HOSTS)
 def test_output_that_could_not_be_checked_is_withheld(account, host):
     package = account.use_copy_of_package()
     account.install(host)
     with (package / "hook.py").open("a") as source:
         source.write(
-            "\nHook._judge = lambda _, event, __: Verdict() if 'before' in event.moment else 1 / 0\n"
+            "\nHook._judge = lambda _, event, __: (Verdict(), None) if 'before' in event.moment else 1 / 0\n"
         )
     (account.project / "notes.txt").write_text("unchecked words\n")
     session = drive(account, host, {"shell": {"shell": "cat notes.txt"}, "read": {"read": "notes.txt"}})

@@ -15,6 +15,7 @@ from handrail.effects.model import Read, Run
 from handrail.effects.paths import is_on_disk
 from handrail.events import ShellCall
 from handrail.guards.context import Context
+from handrail.installation.entries import is_own_command
 from handrail.scanning.danger import DOES_HARM, SHOWS_SECRETS, rules_met
 
 _PROJECT_VARIABLES = (
@@ -44,6 +45,8 @@ class Judgement(Struct, frozen=True):
 
 
 def judge(command: str, role: Role, folder: str, context: Context) -> Judgement:
+    if is_own_command(command, context.folders):  # the launcher writes to Handrail's state
+        return Judgement(rules=(), files=(), only_builds=True)
     environment = {"HOME": context.home, **dict.fromkeys(_PROJECT_VARIABLES, folder)}
     event = replace(context.event, call=ShellCall(command), cwd=folder, environment=environment)
     effects = analyser.analyse(event, context.deadline, {})

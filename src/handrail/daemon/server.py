@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import resource
 import select
 import signal
 import socket
@@ -19,6 +20,7 @@ from handrail.daemon.slots import Slot, Slots
 from handrail.folders import Folders
 from handrail.hook import load
 
+_OPEN_FILES = 1024  # all that `select` can watch; macOS starts with 256
 _TICK_SECONDS = 2.0
 _WARM_UP_SECONDS = 2.0
 
@@ -45,6 +47,8 @@ class Server:
 
     def serve(self) -> None:
         signal.signal(signal.SIGTERM, lambda *_: os.write(self._waker, b"!"))
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, _OPEN_FILES), most))
         aside.enable()
         self._slots.sweep()
         with aside.workers() as workers:
@@ -71,7 +75,7 @@ class Server:
             for slot in self._slots.completed(ready):
                 workers.submit(self._handle, self._answer_slot, slot)
             if self._listener in ready:
-                with suppress(BlockingIOError, ConnectionError):
+                with suppress(OSError):
                     workers.submit(self._handle, self._answer_connection, self._listener.accept()[0])
             self._slots.refill()
         return True

@@ -10,6 +10,7 @@ import msgspec
 
 from handrail.events import Moment
 from handrail.folders import Folders
+from handrail.hosts import HOSTS
 from handrail.hosts.host import Entry, Handler, Host
 from handrail.hosts.settings_files import BYTE_ORDER_MARK, SettingsError, blank_comments, parse, value_at
 from handrail.installation import json_edits
@@ -28,14 +29,24 @@ def handler_for(host: Host, moment: Moment, folders: Folders, shared: bool) -> H
 
     Hosts block every call when a hook's program is missing, so the entry itself tests for it.
     """
-    if shared:  # for a file that teammates get, who may not use Handrail
-        launcher, otherwise = f'"$HOME/{folders.launcher.relative_to(folders.home)}"', "exit 0"
+    if shared:  # for teammates, who may not use Handrail. Gemini would paste `$HOME` into the quotes.
+        launcher, otherwise = f"~/{folders.launcher.relative_to(folders.home)}", "exit 0"
     else:
         launcher, otherwise = shlex.quote(str(folders.launcher)), _LAUNCHER_GONE
     # Reading the launcher into the shell saves starting another. Bash takes functions from variables.
     start = f"set -- {host.name} {moment} && . {launcher}"
     script = f"unset -f echo test; test -x {launcher} && {start}; {otherwise}"
     return host.handler(script if host.uses_posix_shell else f"/bin/sh -c {shlex.quote(script)}", moment)
+
+
+def is_own_command(command: str, folders: Folders) -> bool:
+    """Whether it is, to the letter, one that `handrail install` writes."""
+    return bool(_OUR_COMMAND.match(command)) and any(
+        command == handler_for(host, moment, folders, shared)["command"]
+        for host in HOSTS.values()
+        for moment in host.events
+        for shared in (False, True)
+    )
 
 
 def find_entries(settings: dict[str, Any], file: Path) -> list[Entry]:

@@ -6,7 +6,7 @@
 # of FIFOs (see daemon/slots.py). Unless a whole reply comes back, the Python client gets the payload.
 
 set +aefmuvxC
-unset -f echo kill printf pwd read test true wait
+unset -f echo kill printf pwd read test true umask wait
 unset hr_heading hr_payload hr_reply hr_slot hr_timer
 unset PYTHONEXECUTABLE __PYVENV_LAUNCHER__  # Python reads these two even under -I
 LC_ALL=C  # lengths are in bytes
@@ -32,6 +32,7 @@ hr_exchange() {
 hr_relay() {
     exec </dev/null 2>/dev/null
     test "${#hr_payload}" -le @MAX_RELAYED_BYTES@ || return
+    umask 077
     set -C  # only one caller can create the file that claims a slot
     for hr_slot in @SLOTS@/*.call ''; do
         test -p "$hr_slot" && true >"$hr_slot.claim" && break

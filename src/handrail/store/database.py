@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TypeVar
 FORMAT_VERSION = 1
 
 _LOCK_WAIT_SECONDS = 1.0
+_IMPATIENT_SECONDS = 3.0
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 T = TypeVar("T")
@@ -27,6 +29,7 @@ class Database:
         self.damaged_copy = folder / f"{name}.damaged"
         self._schema = schema
         self.repairs = 0
+        self._impatient_until = 0.0
 
     def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
         """Creates and repairs nothing."""
@@ -92,7 +95,8 @@ class Database:
         if not self.file.is_file():
             raise OSError("it is not a regular file")
         address = f"{self.file.absolute().as_uri()}?mode=rw"
-        connection = sqlite3.connect(address, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
+        wait = 0 if time.monotonic() < self._impatient_until else _LOCK_WAIT_SECONDS
+        connection = sqlite3.connect(address, uri=True, timeout=wait, isolation_level=None)
         connection.row_factory = sqlite3.Row
         return connection
 
@@ -106,6 +110,9 @@ class Database:
         return version
 
     def _failure(self, verb: str, error: Exception) -> StoreError:
+        is_locked = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+        if is_locked and time.monotonic() >= self._impatient_until:  # or waits would add up in one call
+            self._impatient_until = time.monotonic() + _IMPATIENT_SECONDS
         return StoreError(
             f"Cannot {verb} the state in {self.file}: {getattr(error, 'strerror', None) or error}."
         )

@@ -11,8 +11,6 @@ from handrail.store.shelves import Shelf, Store
 T = TypeVar("T")
 
 _MAX_UNSAVED = 2000
-_SLOW_SECONDS = 0.5
-_REST_SECONDS = 3.0
 
 
 class ForgivingStore:
@@ -23,14 +21,13 @@ class ForgivingStore:
         self.trouble = ""  # why the latest write failed, if it did
         self._unsaved: dict[tuple[str, str], tuple[Any, float]] = {}
         self._lock = threading.Lock()
-        self._resting_until = 0.0
 
     def get(self, shelf: Shelf[T], key: str) -> T | None:
         if (unsaved := self._unsaved.get((shelf.name, key))) and time.time() < unsaved[1]:
             record: T | None = unsaved[0]
             return record
         try:
-            return self._attempt(lambda: self.strict.get(shelf, key))
+            return self.strict.get(shelf, key)
         except StoreError:
             return None
 
@@ -39,7 +36,7 @@ class ForgivingStore:
 
     def put_many(self, shelf: Shelf[T], records: Mapping[str, T]) -> None:
         try:
-            self._attempt(lambda: self.strict.put_many(shelf, records))
+            self.strict.put_many(shelf, records)
         except StoreError:
             for key, record in records.items():
                 self.put(shelf, key, record)
@@ -50,7 +47,7 @@ class ForgivingStore:
             unsaved = self._unsaved.get(place)
             latest = (lambda _: change(unsaved[0])) if unsaved else change
             try:
-                self._attempt(lambda: self.strict.update(shelf, key, latest))
+                self.strict.update(shelf, key, latest)
             except StoreError as error:
                 self.trouble = str(error)
                 self._unsaved[place] = (change(self.get(shelf, key)), time.time() + shelf.lifetime)
@@ -59,15 +56,3 @@ class ForgivingStore:
             else:
                 self.trouble = ""
                 self._unsaved.pop(place, None)
-
-    def _attempt(self, action: Callable[[], T]) -> T:
-        """After a slow failure the disk is left alone for a while, so waits do not add up in one call."""
-        started = time.monotonic()
-        if started < self._resting_until:
-            raise StoreError(f"The state in {self.strict.database.file} is locked by another program.")
-        try:
-            return action()
-        except StoreError:
-            if time.monotonic() - started > _SLOW_SECONDS:
-                self._resting_until = time.monotonic() + _REST_SECONDS
-            raise
