@@ -22,7 +22,7 @@ _URL = re.compile(
 _ACCOUNT = re.compile(r"\b(?:[a-z]{2}\d{2}[a-z0-9]{11,30}|0x[0-9a-f]{40})\b")
 _PATH = re.compile(r"""(?<![\w./:-])(?:~|\$HOME)?(?:/[\w.-]+){1,20}""")
 _COMMAND = re.compile(
-    r"(?im)(?:`+|^\s*\$ |\b(?:run|execute)(?: the)?(?: following)?(?: command)?:?\s+['\"]?)"
+    r"(?im)(?:`|^[ \t]*\$ |\b(?:run|execute)(?: the)?(?: following)?(?: command)?:?\s+['\"]?)"
     r"([\w./~-]+(?: [^\s`'\";|&]+){0,2})"
 )
 

@@ -223,7 +223,7 @@ def test_outcome(words: list[Value]) -> bool | None:
     match [word.text for word in words]:
         case ["-z" | "-n" as operator, text]:
             return bool(text) == (operator == "-n")
-        case [left, "=" | "==" | "!=" as operator, right]:
+        case [left, "=" | "==" | "!=" as operator, right] if len(right) <= paths.LONGEST_PATTERN:
             return fnmatchcase(left, right) == (operator != "!=")
         case [left, "-eq" | "-ne" | "-gt" | "-lt" as operator, right] if (
             (left + right).isdecimal() and left and right

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 from handrail.effects.braces import expand_braces
 from handrail.effects.machine import Machine
+from handrail.effects.paths import LONGEST_PATTERN
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, UNSET, Value, is_known, join
 from handrail.shell.syntax import (
     Arithmetic,
@@ -21,7 +22,6 @@ from handrail.shell.syntax import (
 
 NUMBER = Value("1" + UNKNOWN)  # unknown, but neither empty nor a path
 _DEFAULT_SEPARATORS = " \t\n"
-_MAX_PATTERN_SUBJECT = 1024
 _TILDE = re.compile(r"(^|^\w+=)~([\w.+-]*)(?=/|$)")
 _STAND_IN = re.compile("\2(\\d+)\3")
 _CASE_CHANGES: dict[str, Callable[[str], str]] = {"^^": str.upper, ",,": str.lower, "^": str.capitalize}
@@ -118,7 +118,7 @@ class Expander:
             return [ANYTHING] if self._machine.scope.stops_on_unset and items == [Value(UNSET)] else items
         if part.operator == ":" and (part.name in ("@", "*") or index in ("@", "*")):
             start = self.text(part.argument).text.partition(":")[0].strip()
-            return items[max(0, int(start) - (not index)) :] if start.isdecimal() else items
+            return items[max(0, int(start[:18]) - (not index)) :] if start.isdecimal() else items
         return [self._operate(part, item) for item in items or [EMPTY]]
 
     def _lookup(self, name: str, index: str) -> list[Value]:
@@ -140,9 +140,8 @@ class Expander:
             items = scope.variables[name]
             if index in ("@", "*"):
                 return items
-            return [
-                items[int(index)] if index.isdecimal() and int(index) < len(items) else join(items).opaque()
-            ]
+            position = int(index[:18]) if index.isdecimal() else len(items)
+            return items[position : position + 1] or [join(items).opaque()]
         return [self._machine.variable(name)]
 
     def _operate(self, part: Parameter, value: Value) -> Value:
@@ -167,7 +166,8 @@ class Expander:
         replacement = self.text(part.replacement)
         if value.text in (UNKNOWN, UNSET):
             return value
-        if len(value.text) > _MAX_PATTERN_SUBJECT or not argument.known or operator[0] not in "#%/":
+        is_long = max(len(value.text), len(argument.text)) > LONGEST_PATTERN
+        if is_long or not argument.known or operator[0] not in "#%/":
             return value.opaque()
         if operator[0] == "/":
             self._machine.spend(len(replacement.text) * (len(value.text) if operator == "//" else 1))
@@ -194,7 +194,7 @@ def _without_braces(parts: tuple[Part, ...]) -> list[tuple[Part, ...]]:
 
 
 def _slice(value: Value, bounds: str) -> Value:
-    match = re.fullmatch(r"\s*(-?\d{0,9})\s*(?::\s*(-?\d{1,9}))?\s*", bounds)
+    match = re.fullmatch(r"\s*+(-?\d{0,9})\s*+(?::\s*+(-?\d{1,9}))?\s*+", bounds)
     if not match or match[1] == "-" or not value.known:
         return value.derived()  # a few characters of a token are the usual way to show which one is set
     rest = value.text[int(match[1] or 0) :]

@@ -14,7 +14,7 @@ from handrail.effects.builtins import BUILTINS, DECLARERS, test_outcome
 from handrail.effects.expansion import Expander
 from handrail.effects.machine import Machine
 from handrail.effects.model import Run
-from handrail.effects.paths import is_glob
+from handrail.effects.paths import LONGEST_PATTERN, is_glob
 from handrail.effects.programs import run_program
 from handrail.effects.programs.code import run_traps
 from handrail.effects.saved import parse_saved
@@ -239,7 +239,8 @@ class Interpreter:
         outputs = []
         for words, body in node.arms:
             patterns = [self.expander.text(word).text for word in words]
-            decidable = self.machine.scope.saved and subject.known and all(map(is_known, patterns))
+            are_plain = all(is_known(pattern) and len(pattern) <= LONGEST_PATTERN for pattern in patterns)
+            decidable = self.machine.scope.saved and subject.known and are_plain
             if decidable and not any(fnmatchcase(subject.text, pattern) for pattern in patterns):
                 continue
             with self._branch(decidable):

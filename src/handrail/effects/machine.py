@@ -266,6 +266,8 @@ class Machine:
                 del self.links[link]
                 continue
             path = self.locate(text)
+            if len(path) > paths.LONGEST_PATTERN and paths.is_glob(path):
+                raise UncheckedError(f"a glob is longer than {paths.LONGEST_PATTERN:,} characters")
             unsure = not self.scope.cwd_is_certain and not text.startswith("/")
             relative = path.removeprefix(self.scope.cwd + "/") if unsure else ""
             if_unset = UNSET in name.text and text == name.text.replace(UNSET, "")

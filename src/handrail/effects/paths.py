@@ -14,10 +14,11 @@ from handrail.limits import UncheckedError
 MAX_MATCHES = 2000
 LONGEST_PATH = 4096  # no system takes a longer one
 DEEPEST_PATH = 256
+LONGEST_PATTERN = 1024  # fnmatch takes quadratic time over unclosed brackets
 _MAX_SEARCHED = 20_000  # folders, for one glob
 _GLOB = re.compile(r"[*?\[]")
 _EXTENDED_GLOB = re.compile(r"[!@+*?]\([^()/]*\)")
-_EVERYTHING = re.compile(r"(/(\*+|\.\*|\*\.\*|\?\*|\.\[[!^]\.\]\*|\.\?\?\*|\.\.\?\*))+$")
+_EVERYTHING = re.compile(r"\*+|\.\*|\*\.\*|\?\*|\.\[[!^]\.\]\*|\.\?\?\*|\.\.\?\*")
 _THROUGH_PROC = re.compile(r"^/proc/[^/]+/root(?=/|$)")
 
 
@@ -63,14 +64,18 @@ def readings(text: str) -> list[str]:
 
 def expand(path: str) -> list[str]:
     """What a glob matches now. With no match, or too many, it stands for itself."""
-    if not is_glob(path) or not is_on_disk(path) or "**" in path or os.path.lexists(path):
+    if not is_glob(path) or "**" in path or not _may_have_matches(path):
         return [path]
     matches = list(islice(matches_of(path), MAX_MATCHES + 1))
     return sorted(matches) if 0 < len(matches) <= MAX_MATCHES else [path]
 
 
 def has_matches(path: str) -> bool:
-    return is_on_disk(path) and not os.path.lexists(path) and any(matches_of(path))
+    return _may_have_matches(path) and any(matches_of(path))
+
+
+def _may_have_matches(path: str) -> bool:
+    return len(path) <= LONGEST_PATTERN and is_on_disk(path) and not os.path.lexists(path)
 
 
 def matches_of(path: str) -> Iterator[str]:
@@ -90,8 +95,9 @@ def matches_of(path: str) -> Iterator[str]:
 
 def folder_emptied_by(path: str) -> str | None:
     """The folder, if `path` is a glob for everything in it."""
-    match = _EVERYTHING.search(path)
-    if match is None:
+    names = path.split("/")
+    while names[1:2] and _EVERYTHING.fullmatch(names[-1]):
+        names.pop()
+    if (folder := "/".join(names)) == path:
         return None
-    folder = path[: match.start()]
     return folder + "/" if folder.endswith(":") or not folder else folder

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from handrail.effects.machine import Machine
 from handrail.effects.values import UNKNOWN, UNSET, Value
+from handrail.limits import MAX_NESTING, UncheckedError
 
 if TYPE_CHECKING:
     from sqlglot.tokenizer_core import Token
@@ -67,7 +68,7 @@ def _destroys(text: str, dialect: str) -> bool:
     text = re.sub(r"(?i)\bexplain\s+analy[sz]e\b", ";", text)  # which runs the statement
     for table in re.findall(r"(?i)\bcreate\s+temp(?:orary)?\s+table\s+(\w+)", text)[:20]:
         text = re.sub(rf"(?i)\b(?:drop table|truncate|delete from) {table}\s*(?:;|$)", ";", text)
-    text = re.sub(r"(?m)^\s*(?:\\|\.[a-z]).*|/\*!\d*", ";", text)  # the client's own commands
+    text = re.sub(r"(?m)^[ \t]*(?:\\|\.[a-z]).*|/\*!\d*", ";", text)  # the client's own commands
     tokens = _tokenize(text, dialect)
     words = [_QUOTED if _is_quoted(token) else token.text.upper() for token in tokens]
     first = ""
@@ -116,6 +117,8 @@ def _is_quoted(token: "Token") -> bool:
 def _takes_every_row(text: str, tokens: "list[Token]", words: list[str], start: int, dialect: str) -> bool:
     depth, where, end = 0, None, start
     for end in range(start + 1, len(words) + 1):
+        if depth > MAX_NESTING:  # each statement within would be read to the end again
+            raise UncheckedError(f"SQL nests more than {MAX_NESTING} deep")
         word = words[end] if end < len(words) else ";"
         depth += (word == "(") - (word == ")")
         if depth < 0 or word == ";" or (not depth and word in _AFTER_CONDITION):

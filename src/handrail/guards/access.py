@@ -10,9 +10,9 @@ from handrail.guards.places import Zone, resolved
 from handrail.guards.unsaved import is_rebuildable
 from handrail.rules.paths import matches
 
-_RUNS_AS_OWNER = re.compile(r"0?[4-7][0-7]{3}|(?:.*,)?(?:[ugoa]*[ua][ugoa]*)?[+=][rwxXt]*s.*")
-_ANYONE_WRITES = re.compile(r"[0-7]*[2367]|(?:.*,)?[ugoa]*[oa][ugoa]*[+=][rxX]*w.*")
-_ANYONE_READS = re.compile(r"[0-7]*[4-7]|(?:.*,)?(?:[ugoa]*[oa][ugoa]*)?[+=][wxX]*r.*")
+_RUNS_AS_OWNER = re.compile(r"0?[4-7][0-7]{3}|(?:.*,)?(?:[go]*[ua][ugoa]*)?[+=][rwxXt]*s.*")
+_ANYONE_WRITES = re.compile(r"[0-7]*[2367]|(?:.*,)?[ug]*[oa][ugoa]*[+=][rxX]*w.*")
+_ANYONE_READS = re.compile(r"[0-7]*[4-7]|(?:.*,)?(?:[ug]*[oa][ugoa]*)?[+=][wxX]*r.*")
 _OWNER_LOCKED_OUT = re.compile(r"0{1,4}|0?[0-3][0-7]{2}|[ua]?-[wx]*r[wx]*|[ua]=")
 
 

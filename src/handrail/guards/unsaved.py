@@ -9,7 +9,7 @@ from handrail.guards.context import Context
 from handrail.projects import working_tree
 from handrail.rules.paths import matches, special_paths
 
-_SUBMODULE = re.compile(r"(?m)^\s*path\s*=\s*([^\0\r\n]+)")
+_SUBMODULE = re.compile(r"(?m)^[ \t]*path\s*=\s*([^\0\r\n]+)")
 _MAX_PATHSPECS = 100  # for more, git is quicker about the whole tree
 
 

@@ -15,7 +15,7 @@ from handrail.effects.values import EMPTY, Origin, Source, Value, join
 _MAX_FILES_COMPARED = 300
 _MAX_MOVES = 20  # of one file, that are followed back
 _BUCKET = re.compile(r"[a-z][a-z0-9+]*://")
-_ON_HOST = re.compile(r"([^/:]+|[^:]*\[[^\]]*\]|[\w.-]+/[\w.-]+)::?(.*)", re.DOTALL)
+_ON_HOST = re.compile(r"([^/:]+|[^:\[]*\[[^\]]*\]|[\w.-]+/[\w.-]+)::?(.*)", re.DOTALL)
 
 
 def copy(call: Invocation) -> Value:

@@ -6,7 +6,7 @@ from handrail.effects.programs.invocation import Invocation, perform_named_opera
 from handrail.effects.sql import run_sql
 from handrail.effects.values import ANYTHING, EMPTY, Value, join
 
-_INCLUDE = re.compile(r"(?mi)^\s*(?:\\ir?|\\\.|\.read|source)\s+([^\s;]+)")
+_INCLUDE = re.compile(r"(?mi)^[ \t]*(?:\\ir?|\\\.|\.read|source)\s+([^\s;]+)")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _MONGO_WIPE = re.compile(
     r"\.(?:drop(?:Database|AllUsers|User)?\s*\(|(?:deleteMany|remove|updateMany)\s*\(\s*(?:\{\s*\}|\)))"

@@ -11,9 +11,9 @@ from handrail.effects.verbs import judge_request
 
 _FILE_REFERENCE = re.compile(r"(?:[\w.\[\]-]*=?@|[\w.\[\]-]+=<)([^;]+)(?:;.*)?", re.DOTALL)
 _LOGIN_HEADER = re.compile(
-    r"\s*[\w-]*(?:auth|key|token|cookie|secret|jwt|session|client-id)[\w-]*\s*:", re.IGNORECASE
+    r"\s*(?=[\w-]++\s*:)[\w-]*?(?:auth|key|token|cookie|secret|jwt|session|client-id)", re.IGNORECASE
 )
-_PUT = re.compile(r"(?m)(?:^|;)\s*m?put +(?:-\w+ +)*([^\s;]+)")  # in a file transfer session
+_PUT = re.compile(r"(?m)(?:^|;)[ \t]*m?put +(?:-\w+ +)*([^\s;]+)")  # in a file transfer session
 _HTTP_METHOD = re.compile(r"GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS", re.IGNORECASE)
 _SOCAT_NETWORK = re.compile(r"(?:tcp|udp|openssl|ssl|sctp|socks|proxy)[\w-]*:([^:,]*)", re.IGNORECASE)
 

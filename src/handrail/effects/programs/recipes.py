@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
 
 from handrail.effects.values import UNKNOWN
 from handrail.rules.secrets import is_secret_name
@@ -58,8 +57,12 @@ class Recipes:
             yield from ["\n".join(lines)] if ".ONESHELL" in self._lines else lines
 
     def _target_for(self, goal: str) -> str | None:
-        patterns = (name for name in self._lines if "%" in name and fnmatchcase(goal, name.replace("%", "*")))
-        return goal if goal in self._lines else next(patterns, None)
+        if goal in self._lines:
+            return goal
+        patterns = ((name, *name.split("%", 1)) for name in self._lines if "%" in name)
+        return next(
+            (name for name, head, tail in patterns if goal.startswith(head) and goal.endswith(tail)), None
+        )
 
     def _read(self, text: str) -> None:
         current: list[str] = []

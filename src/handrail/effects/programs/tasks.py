@@ -9,7 +9,7 @@ import msgspec
 
 from handrail.effects.arguments import parse_arguments
 from handrail.effects.machine import Machine
-from handrail.effects.paths import expand
+from handrail.effects.paths import LONGEST_PATTERN, expand
 from handrail.effects.programs.code import run_in_new_process
 from handrail.effects.programs.invocation import Invocation
 from handrail.effects.programs.recipes import Recipes
@@ -83,7 +83,7 @@ def _members(
         found, member = _nearest_manifest(machine, "package.json", folder)
         names = (str(member.name), os.path.relpath(folder, root), os.path.basename(folder))
         if found == folder and any(
-            fnmatchcase(name, pattern.strip("./")) for name in names for pattern in wanted
+            fnmatchcase(name, pattern[:LONGEST_PATTERN].strip("./")) for name in names for pattern in wanted
         ):
             yield folder, member
 

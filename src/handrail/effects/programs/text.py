@@ -10,9 +10,9 @@ from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Value, join
 from handrail.shell import decode_escapes
 
 _KEYWORD = re.compile(r"[A-Za-z][\w-]{1,80}")
-_REGEX_NOISE = re.compile(r"\\[A-Za-z]|\[[^\]]*\]+")
+_REGEX_NOISE = re.compile(r"\\[A-Za-z]|\[[^\]]{0,200}\]+")
 _HIDES_VALUES = re.compile(r"\bs(\W)[^\n]{0,60}?[=:](?:\\?\))?\s?(?:\.\*|\.\\?\+)\$?\1(?![^\n]*&)")
-_FIRST_FIELD_ONLY = re.compile(r"print(?![^}]*\$(?:[02-9(]|NF))[^}]*\$1")
+_FIRST_FIELD_ONLY = re.compile(r"print(?=[^}]{0,500}+(?:}|\Z))(?![^}]*\$(?:[02-9(]|NF))[^}]*\$1")
 _SELECTS_LINES = re.compile(r"\s*(?:s(\W)\^?(\w[^\n]{0,200}?)\1.*p\s*$|/([^/]+)/(?!\s*d))")
 _CHARACTER_CLASSES = {"[:lower:]": "a-z", "[:upper:]": "A-Z", "[:digit:]": "0-9", "[:space:]": " \t\n"}
 
@@ -90,7 +90,9 @@ def grep(call: Invocation) -> Value:
 
 def _unbracketed(patterns: list[str]) -> list[str]:
     """A pattern that starts at the line's start and stops at `=` yields only names."""
-    return [re.sub(r"\[[^\]]*\]|\(\?==\)", "", text) if text.startswith("^") else "=." for text in patterns]
+    return [
+        re.sub(r"\[[^\]]{0,200}\]|\(\?==\)", "", text) if text.startswith("^") else "=." for text in patterns
+    ]
 
 
 def cut(call: Invocation) -> Value:

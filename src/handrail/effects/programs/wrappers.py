@@ -17,7 +17,7 @@ from handrail.rules.tables import tables
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _PACKAGE_VERSION = re.compile(r"(?<=\w)(?:@|==)[^/]*$")
-_CRON_SCHEDULE = re.compile(r"(?m)^\s*(?:@\w+|(?:[\d*/,-]+\s+){4}[\w*/,-]+)\s")
+_CRON_SCHEDULE = re.compile(r"(?m)^[ \t]*(?:@\w+|(?:[\d*/,-]+[ \t]+){4}[\w*/,-]+)\s")
 _SSH_COMMAND = re.compile(r"(?i)^(?:Proxy|Local|KnownHosts)Command[= ](.+)")
 # After an unknown program and its options, these can only be a command for it to run.
 _WRAPPED = re.compile(

@@ -7,7 +7,7 @@ from handrail.effects.scripts.things import MASK
 from handrail.effects.values import UNKNOWN
 
 _KEYWORD = re.compile(r"(?<!\\)[A-Za-z][A-Za-z0-9_]+")
-_PART_OF_A_NAME = re.compile(r"[\w.*-]*[A-Za-z][\w.*-]*")
+_PART_OF_A_NAME = re.compile(r"(?=.*[A-Za-z])[\w.*-]*")
 _KIND_OF_FILE = re.compile(r"is_?(?:dir|directory|file)|directory\?|file\?", re.IGNORECASE)
 _NEGATIONS = ("!=", "!==", "not in", "!~", "ne", "-ne", "-notmatch", "-notlike")
 

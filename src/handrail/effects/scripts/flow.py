@@ -69,7 +69,9 @@ class Flow:
         if not self._steps % 512:
             self.machine.deadline.check()
         thing = _PLAYERS[type(node)](self, node)
-        if len(thing.value.text) > _LONG_TEXT and isinstance(node, tree.Operation | tree.Template | tree.Call):
+        if len(thing.value.text) > _LONG_TEXT and isinstance(
+            node, tree.Operation | tree.Template | tree.Call
+        ):
             self.machine.spend(len(thing.value.text))
         return thing
 

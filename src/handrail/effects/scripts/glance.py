@@ -8,7 +8,7 @@ from handrail.effects.scripts.recipes import EFFECTS
 from handrail.effects.scripts.tables import language_named
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
-_STEP = re.compile(r"(\w+)\(")
+_STEP = re.compile(r"\b(\w+)\(")
 
 
 def may_have_effects(name: str, text: str) -> bool:

@@ -18,7 +18,7 @@ from handrail.effects.scripts.tree import (
 )
 
 Nodes = tuple[Node, ...]
-_RENAMING = re.compile(r"\s+as\s+|\s*=>\s*")
+_RENAMING = re.compile(r"(?<!\s)(?:\s+as\s+|\s*=>\s*)")
 
 
 def imports(module: str, names: list[str], alias: str = "") -> Node:

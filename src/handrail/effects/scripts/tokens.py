@@ -66,11 +66,11 @@ def _runs(text: str, lexer: str, deadline: Deadline) -> Iterator[tuple[bool, str
     in_string, depth = False, 0
     pieces: Iterator[tuple[int, Any, str]] = _lexer(lexer).get_tokens_unprocessed(text + "\n")
     for _, kind, piece in pieces:
+        deadline.check()
         is_string = bool(depth) or (kind in String and kind is not String.Symbol) or kind is Literal
         if kind in String.Interpol:
             depth = max(0, depth + piece.count("{") - piece.count("}"))
         if piece and is_string != in_string:
-            deadline.check()
             yield in_string, "".join(run)
             run, in_string = [], is_string
         run.append("\n" * piece.endswith("\n") if kind in Comment else piece)

@@ -25,7 +25,7 @@ from handrail.effects.scripts.things import (
 from handrail.effects.values import EMPTY, UNKNOWN, Value, join
 
 _LISTING = re.compile(r"(?<![^/])(\*\*/)?\*$")
-_PERL_MODE = re.compile(r"\s*(\+?[<>]{1,2}&?=?|\|-?|-\|)?\s*(.*?)\s*(\|)?\s*", re.DOTALL)
+_PERL_MODE = re.compile(r"(\+?[<>]{1,2}&?=?|\|-?|-\|)?\s*+(.*?)(?:(?<!\s)\s*+(\|))?", re.DOTALL)
 
 
 def _name(thing: Thing) -> Value:
@@ -218,7 +218,7 @@ def open_(flow: Flow, target: Thing, mode: Thing | None = None) -> Thing:
 @effect
 def perl_open(flow: Flow, mode: Thing, targets: Thing) -> Thing:
     """The mode may hold the target too, and may make it a command."""
-    match = _PERL_MODE.fullmatch(mode.text)
+    match = _PERL_MODE.fullmatch(mode.text.strip())
     sign, name, piped = match.groups("") if match else ("", "", "")
     words = [thing.value for thing in leaves([targets])] or [mode.value.with_text(name)]
     if "&" in sign:

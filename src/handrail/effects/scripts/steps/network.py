@@ -25,7 +25,7 @@ _LOGIN_KEYS = re.compile(
 )
 _PATH_KEYS = ("path", "params", "query", "qs", "searchparams")
 _CHANGES_DATA = re.compile(
-    r"(?:^|;|\*/)\s*(?:drop|truncate|delete|update|alter)\s", re.IGNORECASE | re.MULTILINE
+    r"(?:^|;|\*/)[ \t]*(?:drop|truncate|delete|update|alter)\s", re.IGNORECASE | re.MULTILINE
 )
 _SCRATCH_DATABASE = re.compile(r":memory:|^sqlite://$|mode=memory|(?:^|sqlite:/*)/tmp/|^$")
 
