@@ -40,7 +40,7 @@ def test_a_command_without_quotes_is_explained(words):
 
 
 def test_the_overview_loads_no_command():
-    code = "from handrail.cli import _handrail as h; import sys; h(['-h'], standalone_mode=False); print(*sys.modules)"
+    code = "import sys, handrail.cli as c; c._handrail(['-h'], standalone_mode=False); print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "undo" in printed
     assert not {"handrail.cli.undo", "handrail.engine", "msgspec"} & set(printed)

@@ -60,7 +60,9 @@ def _powers(text: str, path: str) -> set[str]:
             flatten(tomllib.loads(text) if path.endswith(".toml") else json.loads(blank_comments(text)), "")
         )
     except (ValueError, RecursionError):  # a piece of a file
-        lines = {re.sub(r'(?:(?<!\s)\s+)?"?\b(\w+)"?\s*[:=]\s*"?', r".\1=", line) for line in text.splitlines()}
+        lines = {
+            re.sub(r'(?:(?<!\s)\s+)?"?\b(\w+)"?\s*[:=]\s*"?', r".\1=", line) for line in text.splitlines()
+        }
     powers = re.compile("|".join(tables().agent_powers), re.IGNORECASE)
     is_editor = "/.vscode/" in path and not path.endswith("mcp.json")
     return {line for line in lines if powers.search(line) and not (is_editor and ".command=" in line)}

@@ -1,7 +1,9 @@
 """What every guard is given, and what it gives back."""
 
 import os
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
@@ -13,6 +15,8 @@ from handrail.guards.places import Places
 from handrail.limits import Deadline
 from handrail.rules.paths import Credential, special_paths
 from handrail.verdicts import Span
+
+T = TypeVar("T")
 
 
 class Met(Struct, frozen=True):
@@ -32,6 +36,7 @@ class Context:
         self.home = str(folders.home)
         self.created: set[str] = set()  # by earlier effects of this call
         self.credentials: dict[str, Credential | None] = {}  # the paths that have been looked at
+        self.worked_out: dict[object, Any] = {}  # for `once_per_call`
         self._repositories: dict[str, Repository] = {}
 
     @cached_property
@@ -55,6 +60,19 @@ class Context:
 
     def repository(self, folder: str) -> Repository:
         return self._repositories.setdefault(folder, Repository(folder, self.home, self.deadline))
+
+
+def once_per_call(work: Callable[[Context], T]) -> Callable[[Context], T]:
+    """For what each of a call's many effects would otherwise look up again."""
+
+    @wraps(work)
+    def remembered(context: Context) -> T:
+        if work not in context.worked_out:
+            context.worked_out[work] = work(context)
+        result: T = context.worked_out[work]
+        return result
+
+    return remembered
 
 
 def count(number: int, noun: str) -> str:

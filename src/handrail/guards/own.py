@@ -12,7 +12,7 @@ from handrail.disk import is_within, lineage
 from handrail.effects.model import Delete, Run, Write, WriteMode
 from handrail.effects.paths import is_on_disk
 from handrail.effects.values import UNKNOWN
-from handrail.guards.context import Context, Met
+from handrail.guards.context import Context, Met, once_per_call
 from handrail.guards.places import Zone, resolved
 from handrail.installation.tampering import settings_harm
 from handrail.ledger.entries import FILE_NAME as LEDGER_FILE
@@ -37,6 +37,7 @@ def judge_run(effect: Run) -> Iterator[Met]:
     yield Met("self/undo" if subcommand == "undo" and "--forget" not in arguments else "self/command")
 
 
+@once_per_call
 def _own_folders(context: Context) -> list[str]:
     folders = context.folders
     own = [str(folder) for folder in (folders.config, folders.config_file, folders.state, folders.data)]
@@ -46,11 +47,13 @@ def _own_folders(context: Context) -> list[str]:
     return [*own, *map(os.path.realpath, own)]
 
 
+@once_per_call
 def _ledgers(context: Context) -> list[str]:
     named, home = context.settings.budget.ledgers, context.folders.home
     return [path for root in context.places.roots for path in ledger_files(root, named, home)]
 
 
+@once_per_call
 def _inherited_config(context: Context) -> list[str]:
     """The predecessors' files, which are Handrail's config too."""
     folders = dict.fromkeys((*context.places.roots, context.event.cwd))
