@@ -73,7 +73,9 @@ class Account:
         return status.pid
 
     def megabytes(self):
-        return int(self.run(["ps", "-o", "rss=", "-p", str(self.daemon_pid())]).stdout) / 1024
+        """Of the daemon and its helpers."""
+        group, rows = self.daemon_pid(), self.run(["ps", "-Ao", "pgid=,rss="]).stdout.splitlines()
+        return sum(int(size) for pgid, size in map(bytes.split, rows) if int(pgid) == group) / 1024
 
 
 def mixed_call(account, number):
@@ -127,7 +129,7 @@ def storm(account, calls, callers, kills):
     print(f"{calls} calls from {callers} callers, {len(killed)} kills: {len(faults)} wrong or late")
     print(f"  {rate:.0f} calls a second, {spread([seconds for _, seconds in results])}")
     if memory:
-        print(f"  the daemon's megabytes after each quarter: {', '.join(memory)}")
+        print(f"  megabytes held after each quarter: {', '.join(memory)}")
     for fault in faults[:10]:
         print(f"  {fault}")
     return len(faults)

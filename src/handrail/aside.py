@@ -26,18 +26,18 @@ T = TypeVar("T")
 
 _LONG_TEXT = 50_000
 _GRACE_SECONDS = 0.5  # lets the scan report its own deadline first
-_WORKERS = 64  # started on demand, and enough that calls do not queue behind scans
+_SCANS_AT_ONCE = 4  # more would only take the processors from the daemon
 _STACK_BYTES = 32 * 1024 * 1024  # the engine recurses deeply, and macOS gives a thread 512 KB
 _TURN_SECONDS = 0.0005  # a call waits this long behind a busy thread, each time that it looks at a file
 
 
-def workers() -> "ThreadPoolExecutor":
+def workers(count: int) -> "ThreadPoolExecutor":
     """Threads for checks, in a process that is Handrail's own."""
     from concurrent.futures import ThreadPoolExecutor
 
     threading.stack_size(_STACK_BYTES)
     sys.setswitchinterval(_TURN_SECONDS)
-    return ThreadPoolExecutor(_WORKERS)
+    return ThreadPoolExecutor(count)
 
 
 class _Helper:
@@ -107,7 +107,7 @@ def if_long(
 
 
 def serve() -> None:
-    control, pool = socket.socket(fileno=0), workers()
+    control, pool = socket.socket(fileno=0), workers(_SCANS_AT_ONCE)
     while descriptors := socket.recv_fds(control, 1, 1)[1]:
         pool.submit(_do_job, socket.socket(fileno=descriptors[0]))
     os._exit(0)

@@ -1,7 +1,7 @@
 """Moves a payload to the daemon and its reply back, starting the daemon if there is none.
 
-Every tool call pays for this file. It runs under `python -I -S`, and a warm call imports only
-modules that are built into the interpreter: `os` and `socket` would cost more than the check.
+It takes every call that the launcher cannot relay itself. It runs under `python -I -S`, and a warm
+call imports only built-in modules: `os` and `socket` would cost more than the check.
 """
 
 import _socket
@@ -185,11 +185,13 @@ def abandon(pid: int) -> None:
     import shutil
     import signal
 
+    # Its files go first: its other callers start a successor the moment that it dies.
+    shutil.rmtree(SLOTS_FOLDER, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        posix.unlink(SOCKET_NAME)
     with contextlib.suppress(OSError):
         if pid:
             posix.killpg(pid, signal.SIGKILL)  # its helpers may be stuck too
-        posix.unlink(SOCKET_NAME)
-    shutil.rmtree(SLOTS_FOLDER, ignore_errors=True)
 
 
 def _abandon_owner(home: str, slot: str) -> None:

@@ -88,3 +88,19 @@ def test_the_forgiving_store_keeps_what_it_cannot_save_and_saves_it_later(folder
     (folder / "state.db").unlink()
     store.update(COUNTS, "a", lambda old: old + 1)
     assert (Store(folder).get(COUNTS, "a"), store.trouble) == (2, "")
+
+
+def test_a_failed_change_is_undone_and_a_replaced_file_is_followed(tmp_path):
+    shelf, store, other = Shelf("counts", int, limit=5), Store(tmp_path / "a"), Store(tmp_path / "b")
+    store.put(shelf, "key", 1)
+
+    def fail(connection):
+        connection.execute("DELETE FROM entries")
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        store.database.write(fail)
+    assert store.items(shelf) == {"key": 1}
+    other.put(shelf, "key", 2)
+    other.database.file.replace(store.database.file)
+    assert store.update(shelf, "key", lambda count: count + 1) == 3

@@ -20,6 +20,7 @@ from handrail.daemon.slots import Slot, Slots
 from handrail.folders import Folders
 from handrail.hook import load
 
+_WORKERS = 64  # started on demand, and enough that calls do not queue behind those that wait for a scan
 _OPEN_FILES = 1024  # all that `select` can watch; macOS starts with 256
 _TICK_SECONDS = 2.0
 _WARM_UP_SECONDS = 2.0
@@ -51,7 +52,7 @@ class Server:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, _OPEN_FILES), most))
         aside.enable()
         self._slots.sweep()
-        with aside.workers() as workers:
+        with aside.workers(_WORKERS) as workers:
             until = time.monotonic() + 0.1
             while self._take_calls(workers, until):
                 idle_left = self._last_call + self._idle_timeout() - time.monotonic()

@@ -2,15 +2,19 @@
 
 import os
 import sqlite3
+import stat
+import threading
 import time
-from collections.abc import Callable
-from contextlib import closing
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
 FORMAT_VERSION = 1
 
-_LOCK_WAIT_SECONDS = 1.0
+_LOCK_WAIT_SECONDS = 1.0  # for another process
+_TURN_WAIT_SECONDS = 3.0
 _IMPATIENT_SECONDS = 3.0
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -22,7 +26,7 @@ class StoreError(Exception):
 
 
 class Database:
-    """Opens the file for each use, so no thread shares a connection and a deleted file does no harm."""
+    """Threads take turns on one connection. SQLite's own locks are polled for, and starve some under load."""
 
     def __init__(self, folder: Path, name: str, schema: str) -> None:
         self.file = folder / name
@@ -30,13 +34,16 @@ class Database:
         self._schema = schema
         self.repairs = 0
         self._impatient_until = 0.0
+        self._lock = threading.RLock()
+        self._opened: tuple[tuple[float, ...], sqlite3.Connection] | None = None
+        self._close: Callable[[], object] = lambda: None
 
     def read(self, query: str, *parameters: object) -> list[sqlite3.Row]:
         """Creates and repairs nothing."""
         try:
             if not self.file.exists():
                 return []
-            with closing(self._connect()) as connection:
+            with self._turn() as connection:
                 return connection.execute(query, parameters).fetchall() if self._version(connection) else []
         except (OSError, sqlite3.Error) as error:
             raise self._failure("read", error) from error
@@ -66,9 +73,7 @@ class Database:
                 raise self._failure("save", OSError(f"{path} is not writable"))
 
     def _transact(self, change: Callable[[sqlite3.Connection], T]) -> T:
-        with closing(self._connect()) as connection:
-            connection.execute("PRAGMA secure_delete = ON")
-            connection.execute("PRAGMA synchronous = NORMAL")
+        with self._turn() as connection:
             if not self.file.stat().st_size:
                 connection.execute("PRAGMA auto_vacuum = FULL")  # can only be chosen in an empty file
             connection.execute("BEGIN IMMEDIATE")
@@ -91,14 +96,37 @@ class Database:
                 path.chmod(mode)
         return self.file.stat().st_ino
 
+    @contextmanager
+    def _turn(self) -> Iterator[sqlite3.Connection]:
+        if not self._lock.acquire(timeout=_TURN_WAIT_SECONDS):
+            raise OSError("it is busy")
+        try:
+            yield self._connect()
+        except BaseException:
+            self._opened = None
+            self._close()  # which rolls back
+            raise
+        finally:
+            self._lock.release()
+
     def _connect(self) -> sqlite3.Connection:
-        if not self.file.is_file():
+        """Opens the file anew if it has been replaced."""
+        status = self.file.stat()
+        if not stat.S_ISREG(status.st_mode):
             raise OSError("it is not a regular file")
-        address = f"{self.file.absolute().as_uri()}?mode=rw"
         wait = 0 if time.monotonic() < self._impatient_until else _LOCK_WAIT_SECONDS
-        connection = sqlite3.connect(address, uri=True, timeout=wait, isolation_level=None)
-        connection.row_factory = sqlite3.Row
-        return connection
+        wanted = (status.st_dev, status.st_ino, wait)
+        if self._opened is None or self._opened[0] != wanted:
+            self._close()
+            address = f"{self.file.absolute().as_uri()}?mode=rw"
+            connection = sqlite3.connect(
+                address, uri=True, timeout=wait, isolation_level=None, check_same_thread=False
+            )
+            self._opened, self._close = (wanted, connection), weakref.finalize(self, connection.close)
+            connection.row_factory = sqlite3.Row
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("PRAGMA synchronous = NORMAL")
+        return self._opened[1]
 
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
