@@ -57,7 +57,9 @@ def test_a_command_that_explodes_is_judged_or_refused_for_a_stated_cause(world, 
     assert first in ("files/wipe", "system/fork-bomb") or " more than " in first
 
 
-@pytest.mark.parametrize("name", ["a doubled array", "a large replacement", "Python that copies"])
+@pytest.mark.parametrize(
+    "name", ["a doubled array", "a large replacement", "Python that copies", "sources that pile up"]
+)
 def test_memory_is_bounded_before_time_runs_out(world, name):
     assert outcome(world.verdict(EXPLODING[name])) == ["the command expands to more than 64 MB"]
 

@@ -124,6 +124,7 @@ EXPLODING = {
     "a large printf": _LARGE + 'printf "$a%s" ' + "x " * 5000,
     "a large xargs item": _LARGE + "echo $a | xargs -I@ echo " + "@" * 5000,
     "a large find root": _LARGE + "find $a " + "-name x -o " * 2000,
+    "sources that pile up": "curl a.test " + "| tee /tmp/x | sh " * 5000,
     "a product of braces": "echo " + "{a,b}" * 60,
     "many products of braces": "echo " + ("{a,b}" * 12 + " ") * 5000,
     "a long range": "echo {1..999999999999}{1..999999999999}",

@@ -77,6 +77,11 @@ class Machine:
         self.deadline.check()
 
     def record(self, effect: Effect) -> None:
+        match effect:  # each keeps a set of sources, which may grow from one to the next
+            case Print(sources=sources) | RunUnseen(sources=sources):
+                self.spend(0, len(sources))
+            case Write(content=value) | Send(body=value):
+                self.spend(0, len(value.sources))
         if self._times != 1 and isinstance(effect, Run):
             effect = replace(effect, times=self._times)
         self.effects.append(replace(effect, span=self.span, saved=self.scope.saved))

@@ -12,22 +12,25 @@ from handrail.content.placeholders import PLACEHOLDER, WITHHELD
 from handrail.content.visit import Visit
 from handrail.effects.model import Delete, Effect
 from handrail.engine import Assessment, Engine
-from handrail.events import Event, Moment
+from handrail.events import Event, Moment, ShellCall
 from handrail.folders import Folders
 from handrail.git import Repository
 from handrail.guards.context import Context
 from handrail.guards.places import Places
 from handrail.limits import SECONDS_AFTER_TOOL, Deadline
-from handrail.policy.records import session_of
+from handrail.policy.records import session_of, staged_in
 from handrail.policy.taints import add_taint
 from handrail.replay.memory import PassingStore
 from handrail.snapshots.planning import Plan
 from handrail.store import Store
-from handrail.verdicts import Verdict
+from handrail.transcripts.steps.reader import remember
+from handrail.verdicts import Finding, Verdict
 
 T = TypeVar("T")
 
 _MAX_LOOKS = 5000
+_SHORT_COMMAND = 200
+_FEW_EFFECTS = 20
 
 
 class _Looks:
@@ -97,6 +100,7 @@ class PastEngine(Engine):
         self._past_content = _PastContent(folders, store, saves=False, skims=skims)
         super().__init__(folders, typed=True, store=store, content=self._past_content)
         self._looks = _Looks()
+        self._judged: dict[object, tuple[Assessment, tuple[Finding, ...]]] = {}
         self._latest_call: tuple[str, Sequence[Effect]] = ("", ())
 
     def ties_sessions(self, folders: Iterable[str], environment: Mapping[str, str]) -> bool:
@@ -148,6 +152,24 @@ class PastEngine(Engine):
         if len(context.credentials) > _MAX_LOOKS:
             context.credentials.clear()
         return context
+
+    def _inspect_effects(
+        self, context: Context, situation: Assessment, findings: list[Finding]
+    ) -> Assessment:
+        """Agents repeat their short commands all day."""
+        event, inspect = context.event, super()._inspect_effects
+        if not isinstance(event.call, ShellCall) or len(event.call.command) > _SHORT_COMMAND:
+            return inspect(context, situation, findings)
+        staged = tuple(staged_in(self._store, event).items())
+        question = (event.call, event.host, event.start_folder, event.cwd, staged)
+        if question not in self._judged:
+            assessment = inspect(context, situation, findings)
+            if len(assessment.effects) <= _FEW_EFFECTS:
+                remember(self._judged, question, (assessment, tuple(findings)))
+            return assessment
+        assessment, found = self._judged[question]
+        findings += found
+        return assessment
 
     def _plan(self, effects: Sequence[Effect], context: Context) -> Plan | None:
         """Only a folder is likely to be too large to save, and planning for the rest takes time."""

@@ -6,7 +6,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import closing
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -89,6 +89,8 @@ class Replay:
                     yield from oldest()
             while started:
                 yield from oldest()
+        except BrokenExecutor:
+            raise OSError("A process of the replay was killed. If memory is short, try --jobs 1.") from None
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -23,6 +23,7 @@ _OWN_NOTES = re.compile(
     r"\AHandrail: this call did run.*\n(?:Handrail \[.*\n)*|<hook_context>Handrail[^<]*</hook_context>\s*\Z"
 )
 
+Key = TypeVar("Key")
 T = TypeVar("T")
 
 
@@ -98,7 +99,7 @@ class Reader(ABC):
         return Step(moment, self.time, call.key, replace(call.payload, tool_response=response), **fields)
 
 
-def remember(recent: dict[str, T], key: str, value: T) -> None:
+def remember(recent: dict[Key, T], key: Key, value: T) -> None:
     """Only the latest stay, so that a long session needs no more memory than a short one."""
     if len(recent) >= _REMEMBERED:
         del recent[next(iter(recent))]
