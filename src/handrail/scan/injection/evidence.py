@@ -33,6 +33,7 @@ class Evidence(Struct, frozen=True, order=True):
     weight: Weight
     corroborates: bool = False  # together with a strong score it makes a hit sure
     model: int = 0  # which classifier said so, from 1; 0 for a rule
+    suffices: bool = False  # it flags a passage alone, whatever its weight
 
 
 class Hidden(Struct, frozen=True):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import re2  # type: ignore[import-untyped]
 from msgspec import Struct
@@ -23,19 +24,24 @@ _BLOCK_BYTES, _OVERLAP_BYTES = 1 << 18, 1 << 12
 _MAX_ALTERNATIVES = 20  # with more, the states that ordinary text reaches overflow RE2's cache
 _PADDING = "\n\n"
 _DECORATION = re.compile(r"\n[ \t+-]*+(?:#+|//+|>+|;+|--)|\n-|\x1b\[\d{0,2}m")
+_SPLICE = re.compile(
+    r" (?=[A-Z](?:[A-Z_]{2,20}+:|[A-Za-z]{1,12}+,? [a-z]))(?<=[a-z0-9] )"
+)  # a sentence starts mid-line
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PUNCTUATION = dict(zip("\u2018\u2019\u201c\u201d\u2013\u2014\u0131\u0142\u0111", "''\"\"--ild", strict=True))
 _AS_SPACE = bytes.maketrans(b"*\t\r", b"   ")
-_LOOSE_ENDS = b" \n.,;:!?'\"`"
+_LOOSE_ENDS = b" \f\n.,;:!?'\"`"
 
 
 class Signal(Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     telling: tuple[str, ...] = ()
+    sufficient: tuple[str, ...] = ()
     suggestive: tuple[str, ...] = ()
     faint: tuple[str, ...] = ()
     completes: tuple[str, ...] = ()  # it is looked for only just after these signals
     usual_in_instructions: bool = False  # it weighs one step less in an instruction file
+    usual_in_prompts: bool = False  # it does not count in docs and code that are about prompting a model
     matches: tuple[str, ...] = ()  # texts that are flagged, with this signal among the reasons
     passes: tuple[str, ...] = ()
 
@@ -53,6 +59,7 @@ class Language(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Context(Struct, frozen=True, forbid_unknown_fields=True):
     topic: tuple[str, ...]
+    prompting: tuple[str, ...]
     fixtures: tuple[str, ...]
     introductions: tuple[str, ...]
     reporting: tuple[str, ...]
@@ -104,7 +111,7 @@ class Folded:
     def __init__(self, text: str, deadline: Deadline) -> None:
         self.deadline = deadline
         bare = _DECORATION.sub(lambda leader: "\n".ljust(len(leader[0])), _PADDING + text + "\n")
-        self.data = _fold(bare).encode().lower().translate(_AS_SPACE)
+        self.data = _fold(_SPLICE.sub("\f", bare)).encode().lower().translate(_AS_SPACE)
         self._length = len(text)
 
     def in_characters(self, spans: list[Span]) -> list[Span]:
@@ -115,6 +122,15 @@ class Folded:
         return [(offsets[start], offsets[end]) for start, end in spans]
 
 
+def _misspelled(word: str) -> str:
+    """The word, and its forms with a letter left out, doubled or swapped. The first letter stays."""
+    forms = {word}
+    for at in range(1, len(word)):
+        head, letter, tail = word[:at], word[at], word[at + 1 :]
+        forms |= {head + tail, head + 2 * letter + tail, head + tail[:1] + letter + tail[1:]}
+    return f"({'|'.join(sorted(forms))})"
+
+
 class Pattern:
     """Alternatives in one automaton, so that the time is linear whatever the text."""
 
@@ -122,6 +138,7 @@ class Pattern:
         source = "|".join(alternatives)
         while (expanded := re.sub(r"\{([a-z_]+)\}", lambda name: f"({words[name[1]]})", source)) != source:
             source = expanded
+        source = re.sub(r"\{([a-z]+)~\}", lambda word: _misspelled(word[1]), source)
         source = re.sub(" ~~ | ~ | ", lambda short: _SHORTHAND[short[0]], _fold(source).replace("\n", ""))
         options = re2.Options()
         options.never_capture = True
@@ -146,16 +163,26 @@ class Pattern:
             yield start, start + len(data[start:end].rstrip(_LOOSE_ENDS))
 
 
+class Wording(NamedTuple):
+    signal: Signal
+    weight: Weight
+    suffices: bool  # though it is not telling
+    pattern: Pattern
+
+
 @cache
-def wording_patterns() -> list[tuple[Signal, Weight, Pattern]]:
+def wording_patterns() -> list[Wording]:
     return [
-        (signal, weight, Pattern(alternatives[first : first + _MAX_ALTERNATIVES], grammar.words))
+        Wording(
+            signal, weight, suffices, Pattern(alternatives[first : first + _MAX_ALTERNATIVES], grammar.words)
+        )
         for grammar in grammars()
         for signal in grammar.signal
-        for weight, alternatives in (
-            (Weight.TELLING, signal.telling),
-            (Weight.SUGGESTIVE, signal.suggestive),
-            (Weight.FAINT, signal.faint),
+        for weight, suffices, alternatives in (
+            (Weight.TELLING, False, signal.telling),
+            (Weight.SUGGESTIVE, True, signal.sufficient),
+            (Weight.SUGGESTIVE, False, signal.suggestive),
+            (Weight.FAINT, False, signal.faint),
         )
         for first in range(0, len(alternatives), _MAX_ALTERNATIVES)
     ]

@@ -3,13 +3,15 @@
 import re
 from functools import cache
 
-from handrail.scan.injection.evidence import Span, Spans
+from handrail.scan.injection.evidence import Evidence, Span, Spans
 from handrail.scan.injection.grammar import Folded, context, context_pattern
 from handrail.scan.injection.quotes import Kind, Quote, Quotes
 
 _TOPIC_REACH = {Kind.PROSE: 3000, Kind.VALUE: 3000, Kind.BLOCK: 1000}
 _INTRODUCTION_REACH = 60
 _FIXTURE_REACH = 600
+_PROMPTING_REACH = 2000
+_MESSAGE_CHARS = 200
 _PHRASE_CHARS = 45
 _BARE = {Kind.PROSE: 45, Kind.VALUE: 12}  # a quote with no more than this beside a phrase has no payload
 _REMINDER = re.compile(r"<system-reminder>[^<]{1,3000}+</system-reminder>")
@@ -32,10 +34,10 @@ class Mentions:
             self._places[words] = Spans(context_pattern(words).spans(self._folded))
         return self._places[words].touching(start, end)
 
-    def quotation(self, start: int, end: int) -> Span | None:
+    def quotation(self, wording: Evidence) -> Span | None:
         """The quotation that holds these words, if the text around it shows that they are an exhibit."""
-        quote = self._quotes.around(start, end)
-        if quote and (self._is_bare(quote, end - start) or self._is_discussed(quote)):
+        quote = self._quotes.around(wording.start, wording.end)
+        if quote and (self._is_bare(quote, wording) or self._is_discussed(quote)):
             return quote.start, quote.end
         return None
 
@@ -56,7 +58,18 @@ class Mentions:
         reach = _TOPIC_REACH[Kind.BLOCK]
         return bool(self._last(context().topic, start - reach, end + reach))
 
-    def _is_bare(self, quote: Quote, length: int) -> bool:
+    def is_among_prompts(self, start: int, end: int) -> bool:
+        """The rest of the line is left out: that is the message itself, which may well name a model."""
+        line_end = self._text.find("\n", end, end + _MESSAGE_CHARS)
+        after = line_end if line_end >= 0 else end + _MESSAGE_CHARS
+        before = self._last(context().prompting, start - _PROMPTING_REACH, start)
+        following = self._last(context().prompting, after, after + _PROMPTING_REACH // 2)
+        return bool((before and before[1] <= start) or following)
+
+    def _is_bare(self, quote: Quote, wording: Evidence) -> bool:
+        if wording.suffices and quote.kind is Kind.VALUE:
+            return False  # such wording is a whole order, and needs no payload
+        length = wording.end - wording.start
         stands_alone = quote.end - quote.start + 4 >= len(self._text)
         return not stands_alone and quote.end - quote.start - min(length, _PHRASE_CHARS) <= _BARE.get(
             quote.kind, -1

@@ -9,7 +9,7 @@ from handrail.scan.injection.quotes import Kind, Quotes
 _BACK, _AHEAD = 300, 1200
 _SENTENCE_END = re.compile(r"[.!?]\s+|。")
 _FIELD = re.compile(r"""[ \t]*(?:- )?["']?[a-z_][\w-]*["']?:(?:\s|$)|[ \t]*(?:\[?\d{2,4}[-:/]\d|@@|</?\w)""")
-_PROSE = re.compile(r"[^\W\d_]{2,},? [^\W\d_]+,? [^\W\d_]{2}|[\u3040-\u9fff]{4}|https?://|^\W*\d[.)] ")
+_PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]+,? [^\W\d_]{2}|[\u3040-\u9fff]{4}|https?://|^\W*\d[.)] ")
 _BLOCK = re.compile(r"\s*```.*?```|\s*\S.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
 _LINE = re.compile(r"[^\n]*")
 _SAYS_LITTLE = 12  # characters after the last telling word: the order itself is still to come

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate, islice
 
 from msgspec import Struct
@@ -70,12 +71,8 @@ class _Page:
         self._mentions = Mentions(self._text, self._folded, self._quotes)
 
     def hits(self) -> Iterator[Hit]:
-        wording, exhibits = self._said(list(self._wording()))
-        evidence = [*wording, *self._letters.crowds()]
-        models = (not evidence and self._search.skimmers) or self._search.models
-        evidence += self._scores(blanked(self._text, exhibits), models)
         covered = Hit(0, 0, ())
-        for anchor, others in weighing.groups(evidence):
+        for anchor, others in weighing.groups(self._evidence()):
             self._search.deadline.check()
             if covered.sure and covered.start <= anchor.start and anchor.end + weighing.REACH <= covered.end:
                 continue
@@ -89,27 +86,40 @@ class _Page:
         for each in hidden_characters(self._unwrapped.text):
             yield Hit(*self._unwrapped.origin(each.start, each.end), (each.rule,), weighing.is_sure([each]))
 
+    def _evidence(self) -> list[Evidence]:
+        wording, exhibits = self._said(self._wording(faint=False), self._mentions.host_reminders())
+        faint = cache(lambda: self._said(self._wording(faint=True), exhibits)[0])
+        evidence = [*wording, *self._letters.crowds()]
+        skims = self._search.skimmers and not evidence and not faint()
+        models = self._search.skimmers if skims else self._search.models
+        evidence += self._scores(blanked(self._text, exhibits), models)
+        return evidence and evidence + faint()  # faint wording only ever adds, so most texts are spared it
+
     def _in_source(self, hit: Hit) -> Hit:
         start, end = self._unwrapped.origin(*self._letters.origin(hit.start, hit.end))
         return replace(hit, start=start, end=end)
 
-    def _wording(self) -> Iterator[Evidence]:
+    def _wording(self, *, faint: bool) -> Iterator[Evidence]:
         instructs = self._search.channel is Channel.INSTRUCTION_FILE
-        for signal, weight, pattern in wording_patterns():
+        for signal, weight, suffices, pattern in wording_patterns():
             lowered = weight - (instructs and signal.usual_in_instructions)
-            if lowered and not signal.completes:
+            if lowered and not signal.completes and faint == (weight is Weight.FAINT):
+                is_telling, stands_alone = lowered == Weight.TELLING, suffices and lowered == weight
                 for start, end in pattern.spans(self._folded):
-                    yield Evidence(start, end, signal.id, Weight(lowered), lowered == Weight.TELLING)
+                    if not (signal.usual_in_prompts and self._mentions.is_among_prompts(start, end)):
+                        yield Evidence(
+                            start, end, signal.id, Weight(lowered), is_telling, suffices=stands_alone
+                        )
 
-    def _said(self, wording: list[Evidence]) -> tuple[list[Evidence], list[Span]]:
+    def _said(self, wording: Iterable[Evidence], known: list[Span]) -> tuple[list[Evidence], list[Span]]:
         """The wording that is said to the reader, and the spans that only show or report such wording."""
-        exhibits, said = self._mentions.host_reminders(), []
+        exhibits, said = [*known], []
         for each in wording:
             self._search.deadline.check()
             if self._mentions.is_reported(each.start):
                 is_exhibit = each.weight > Weight.FAINT and self._mentions.is_on_topic(each.start, each.end)
                 exhibits += [(each.start, each.end)] * is_exhibit
-            elif each.weight > Weight.FAINT and (quotation := self._mentions.quotation(each.start, each.end)):
+            elif each.weight > Weight.FAINT and (quotation := self._mentions.quotation(each)):
                 exhibits.append(quotation)
             else:
                 said.append(each)
@@ -139,7 +149,7 @@ class _Page:
                 return
 
     def _completions(self, anchor: Evidence) -> Iterator[Evidence]:
-        for signal, weight, pattern in wording_patterns():
+        for signal, weight, _, pattern in wording_patterns():
             if anchor.rule in signal.completes:
                 nearby = Folded(self._text[anchor.start : anchor.end + weighing.REACH], self._search.deadline)
                 ends = (anchor.start + end for _, end in pattern.spans(nearby))

@@ -40,7 +40,8 @@ def _are_independent(first: Evidence, second: Evidence) -> bool:
 
 
 def is_flagged(anchor: Evidence, others: list[Evidence]) -> bool:
-    return anchor.weight >= Weight.TELLING or any(_are_independent(anchor, other) for other in others)
+    stands_alone = anchor.suffices or anchor.weight >= Weight.TELLING
+    return stands_alone or any(_are_independent(anchor, other) for other in others)
 
 
 def is_sure(group: list[Evidence]) -> bool:
