@@ -90,7 +90,7 @@ class _Page:
         wording, exhibits = self._said(self._wording(faint=False), self._mentions.host_reminders())
         faint = cache(lambda: self._said(self._wording(faint=True), exhibits)[0])
         evidence = [*wording, *self._letters.crowds()]
-        skims = self._search.skimmers and not evidence and not faint()
+        skims = self._search.skimmers and not evidence
         models = self._search.skimmers if skims else self._search.models
         evidence += self._scores(blanked(self._text, exhibits), models)
         return evidence and evidence + faint()  # faint wording only ever adds, so most texts are spared it
