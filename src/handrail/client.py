@@ -148,7 +148,8 @@ def _become_daemon(home: str, options: tuple[str, ...]) -> None:
     os.closerange(LISTENER_FD + 1, 4096)
     os.chdir("/")
     command = [sys.executable, "-I", "-X", "utf8", *python_arguments("daemon.server", "main"), version()]
-    os.execve(sys.executable, [*command, *options], clean_environment(home))
+    one_heap = {"MALLOC_ARENA_MAX": "1"}  # with a heap for each thread, glibc's memory creeps up
+    os.execve(sys.executable, [*command, *options], clean_environment(home) | one_heap)
 
 
 def python_arguments(module: str, function: str) -> list[str]:

@@ -23,7 +23,7 @@ MAX_RELAYED_BYTES = 256 * 1024  # beside the check of a larger payload, Python's
 
 _FREE_SLOTS = 32
 _FIELDS = 10
-_CHUNK = 1 << 16
+_BUFFER = memoryview(bytearray(1 << 16))  # a fresh one for each read would fragment the heap
 
 
 class Slot:
@@ -49,7 +49,7 @@ class Slot:
     def receive(self) -> bool:
         """Takes what has arrived, and says whether the call is complete."""
         with suppress(BlockingIOError):
-            self._received += os.read(self.fileno(), _CHUNK)
+            self._received += _BUFFER[: os.readv(self.fileno(), [_BUFFER])]
         return self._received.count(b"\0") >= _FIELDS
 
     def call(self) -> tuple[str, client.Request] | None:

@@ -44,6 +44,7 @@ hr_relay() {
     *) LC_ALL=C @SLEEP@ @SECONDS_BEFORE_TOOL@ >/dev/null & ;;
     esac
     hr_timer=$!
+    # The exchange and its timer race, and the loser is killed.
     { trap '' PIPE; trap 'kill -9 "$hr_timer"' EXIT; hr_exchange "$@"; exit; } &
     wait "$hr_timer"
     case $? in
