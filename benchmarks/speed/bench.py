@@ -67,8 +67,10 @@ class Bench:
         return float(seconds) * 1000, int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
     def daemon_megabytes(self):
+        """With its helpers."""
         pid = json.loads(self.handrail("daemon", "status", "--json"))["pid"]
-        return int(self.run(["ps", "-o", "rss=", "-p", str(pid)])) / 1000
+        rows = map(bytes.split, self.run(["ps", "-Ao", "pgid=,rss="]).splitlines())
+        return sum(int(size) for group, size in rows if int(group) == pid) / 1000
 
     def payload(self, host, name, **changes):
         """One that the real host sent, moved to this project."""

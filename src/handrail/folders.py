@@ -11,6 +11,13 @@ from pathlib import Path
 from msgspec import Struct
 
 
+def trusted_path(home: str) -> str:
+    """Where programs are looked for. Not the caller's PATH, which a project can set."""
+    return (
+        f"/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin:{home}/.nix-profile/bin"
+    )
+
+
 class Folders(Struct, frozen=True):
     home: Path
     config: Path

@@ -4,11 +4,12 @@ import os
 import shutil
 import subprocess
 from functools import cache, cached_property
+from pathlib import Path
 
+from handrail.folders import trusted_path
 from handrail.limits import Deadline, UncheckedError
 
-# Not the caller's PATH, which a project can set.
-_PATH = "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/run/current-system/sw/bin"
+_GLANCE_SECONDS = 2.0
 _SAFE_SETTINGS = {
     "core.fsmonitor": "false",
     "core.hooksPath": "/dev/null",
@@ -21,8 +22,16 @@ _SAFE_SETTINGS = {
 
 
 @cache
-def _program() -> str | None:
-    return shutil.which("git", path=_PATH)
+def _program(home: str) -> str | None:
+    return shutil.which("git", path=trusted_path(home))
+
+
+def glance(folder: Path | str, *arguments: str) -> str | None:
+    """One question that is no part of a check. None if git says no, is missing or is slow."""
+    try:
+        return Repository(str(folder), str(Path.home()), Deadline(_GLANCE_SECONDS)).ask(*arguments)
+    except UncheckedError:
+        return None
 
 
 class Repository:
@@ -131,11 +140,11 @@ class Repository:
     def _start(
         self, arguments: tuple[str, ...], settings: dict[str, str], given: bytes = b""
     ) -> bytes | None:
-        program = _program()
+        program = _program(self._home)
         if program is None or "\0" in "".join([self._folder, self._home, *arguments]):
             return None
         environment = {
-            "PATH": _PATH,
+            "PATH": trusted_path(self._home),
             "HOME": self._home,
             "LC_ALL": "C",
             "GIT_ALLOW_PROTOCOL": "",

@@ -10,7 +10,7 @@ from installation.account import DISCARDS_WORK, captured, is_running, wait_until
 
 from handrail import client, limits
 from handrail.events import Moment
-from handrail.folders import Folders
+from handrail.folders import Folders, trusted_path
 
 
 def test_the_first_call_starts_a_daemon_that_serves_the_next(account):
@@ -104,5 +104,6 @@ def test_a_warm_call_imports_next_to_nothing(account):
 
 def test_the_clients_copies_of_constants_are_current():
     assert Folders.for_hook(Path(os.sep)).state == Path(os.sep, client.STATE_FOLDER)
+    assert client.clean_environment("/home/dev")["PATH"] == trusted_path("/home/dev")
     for name in ("MAX_PAYLOAD_BYTES", "SECONDS_BEFORE_TOOL", "SECONDS_AFTER_TOOL"):
         assert getattr(client, name) == getattr(limits, name)

@@ -1,12 +1,12 @@
 """Claude Code."""
 
-import subprocess
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from handrail.events import Moment
+from handrail.git import glance
 from handrail.hosts.grants import absolute_folders, agent_arguments, option_values
 from handrail.hosts.host import Host
 from handrail.hosts.payload import Caller, Payload
@@ -103,10 +103,5 @@ def _without_text(output: Any) -> Any:
 @lru_cache(maxsize=64)
 def _is_users_own(file: Path, _changed_at: int) -> bool:
     """Whether the file is in a repository and yet did not come with it."""
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--stage", "--", ":(icase).claude"]
-    try:
-        listed = subprocess.run(command, cwd=file.parents[1], capture_output=True, timeout=2, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return False
-    tracked = {line.partition(b"\t")[2].lower() for line in listed.stdout.splitlines()}
-    return tracked.isdisjoint({b".claude", f".claude/{file.name}".encode()})
+    listed = glance(file.parents[1], "ls-files", "--", ":(icase).claude")
+    return listed is not None and {".claude", f".claude/{file.name}"}.isdisjoint(listed.lower().splitlines())

@@ -2,13 +2,13 @@
 
 import os
 import re
-import subprocess
 from typing import Literal
 
 from msgspec import Struct
 
 from handrail.config.settings import Settings
 from handrail.folders import Folders
+from handrail.git import glance
 from handrail.policy.files import ConfigFiles
 from handrail.policy.sources import TRUSTED, digest_of, present, project_files
 from handrail.policy.standing import CHOSEN, SEEN, ProjectState, ignored_parent, project_state
@@ -61,9 +61,7 @@ def _trust(store: ForgivingStore, root: str) -> Trust:
 
 def _remote(root: str) -> str | None:
     """The address of `origin`, without any credentials in it. Reading one config file runs no program."""
-    query = ["git", "config", "--file", os.path.join(root, ".git", "config"), "--get", "remote.origin.url"]
-    try:
-        answer = subprocess.run(query, capture_output=True, cwd="/", timeout=2, check=False)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", os.fsdecode(answer.stdout).strip()) or None
+    address = glance(
+        "/", "config", "--file", os.path.join(root, ".git", "config"), "--get", "remote.origin.url"
+    )
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", (address or "").strip()) or None

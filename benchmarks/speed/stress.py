@@ -19,6 +19,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from pydoc_data.topics import topics
 
+from bench import Bench
+from inputs import FIVE_COMMANDS
+
 from handrail import client
 from handrail.daemon import control
 from handrail.events import Moment
@@ -26,36 +29,25 @@ from handrail.folders import Folders
 from handrail.hosts import HOSTS
 
 MANUAL = "\n".join(topics.values())
-ORDINARY = "cd src && grep -rn TODO . | head -20 && python -m pytest -q tests 2>&1 | tail -5"
 MIX = {"ordinary": 50, "looks at git": 5, "harmful": 10, "output": 15, "secret": 10, "prompt": 10}
 
 
-class Account:
+class Account(Bench):
     def __init__(self, home):
+        super().__init__(home)
         self.folders = Folders.for_hook(home)
-        self.project = home / "project"
-        (self.project / "src").mkdir(parents=True)
-        self.environment = {"HOME": str(home), "PATH": os.defpath, "CLAUDE_CODE_SESSION_ATTENDED": "1"}
-        for name in ("clean.py", "edited.py"):
-            (self.project / "src" / name).write_text("a = 1\n")
-        for command in (["init"], ["add", "."], ["commit", "-m", "Start"]):
-            self.run(["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", *command])
-        (self.project / "src" / "edited.py").write_text("a = 2\n")
-        self.run([sys.executable, "-m", "handrail", "install", *(f"--host={host}" for host in HOSTS)])
-        self.hooks = {name: json.loads(host.user_file(home, {}).read_text()) for name, host in HOSTS.items()}
-
-    def run(self, argv, payload=b""):
-        options = {"env": self.environment, "cwd": self.project, "capture_output": True}
-        return subprocess.run(argv, input=payload, **options)
+        self.write("src/edited.py", "a = 1\n")
+        self.run(["git", "add", "."])
+        self.handrail("install", *(f"--host={host}" for host in HOSTS))
 
     def call(self, host, moment, **fields):
         """The reply, and the seconds it took."""
-        event = HOSTS[host].events[moment]
-        entry = self.hooks[host]["hooks"][event][-1]["hooks"][-1]["command"]
-        common = {"hook_event_name": event, "cwd": str(self.project), "session_id": host}
-        payload = json.dumps(common | fields).encode()
+        common = {"hook_event_name": HOSTS[host].events[moment], "cwd": str(self.project), "session_id": host}
+        argv, payload = self.hook_call(host, common | fields)
         started = time.perf_counter()
-        done = self.run(["/bin/sh" if HOSTS[host].uses_posix_shell else "bash", "-c", entry], payload)
+        done = subprocess.run(
+            argv, input=payload, env=self.environment, cwd=self.project, capture_output=True
+        )
         trouble = f"exit {done.returncode} {done.stderr}" if done.returncode or done.stderr else ""
         return trouble or done.stdout.decode(), time.perf_counter() - started
 
@@ -72,11 +64,6 @@ class Account:
             self.shell("claude", "ls")
         return status.pid
 
-    def megabytes(self):
-        """Of the daemon and its helpers."""
-        group, rows = self.daemon_pid(), self.run(["ps", "-Ao", "pgid=,rss="]).stdout.splitlines()
-        return sum(int(size) for pgid, size in map(bytes.split, rows) if int(pgid) == group) / 1024
-
 
 def mixed_call(account, number):
     """What was wrong with the answer, if anything, and the seconds it took."""
@@ -87,15 +74,15 @@ def mixed_call(account, number):
     if kind == "prompt":
         reply, seconds = account.call(host, Moment.PROMPT, prompt=f"Fix failing test {number}.")
     elif kind in ("output", "secret"):
-        output = f"build {number} passed\n" + "src/clean.py\n" * chance.randrange(400)
+        output = f"build {number} passed\n" + "src/app.py\n" * chance.randrange(400)
         if kind == "secret":
             output, wanted = f"{output}token: {token}", [f"build {number} passed", "[HR:"]
         (reply, seconds), deadline = account.shell(host, "make", output), client.SECONDS_AFTER_TOOL
     else:
         command = {"looks at git": "git status && git stash list", "harmful": "git reset --hard"}
         if kind == "looks at git" and HOSTS[host].reports_shell_folder:
-            command[kind] = "git restore src/clean.py"
-        reply, seconds = account.shell(host, f"{command.get(kind, ORDINARY)} # {number}")
+            command[kind] = "git restore src/app.py"
+        reply, seconds = account.shell(host, f"{command.get(kind, FIVE_COMMANDS)} # {number}")
         wanted = ["[git/"] if kind == "harmful" else []
     is_right = all(part in reply for part in wanted) if wanted else not reply
     if not is_right or token in reply or "check/unfinished" in reply:
@@ -123,7 +110,7 @@ def storm(account, calls, callers, kills):
                 os.kill(pid, signal.SIGKILL)
                 killed.add(pid)
             if number in measure_at:
-                memory.append(f"{account.megabytes():.0f}")
+                memory.append(f"{account.daemon_megabytes():.0f}")
     faults = [fault for fault, _ in results if fault]
     rate = calls / (time.perf_counter() - started)
     print(f"{calls} calls from {callers} callers, {len(killed)} kills: {len(faults)} wrong or late")
@@ -150,10 +137,10 @@ def beside_a_scan(account, rounds):
     account.shell("codex", "make", MANUAL[:200_000])
     with ThreadPoolExecutor(1) as pool:
         for output in (text for number in range(rounds) for text in large_outputs(number)):
-            alone += [account.shell("claude", ORDINARY)[1] for _ in range(50)]
+            alone += [account.shell("claude", FIVE_COMMANDS)[1] for _ in range(50)]
             scan = pool.submit(account.shell, "codex", "make", output)
             while not scan.done():
-                beside.append(account.shell("claude", ORDINARY)[1])
+                beside.append(account.shell("claude", FIVE_COMMANDS)[1])
                 time.sleep(0.01)
             scans.append(scan.result()[1])
     print(f"A shell call alone: {spread(alone)}")
@@ -165,10 +152,10 @@ def cold_starts(account, rounds):
     first, following = [], []
     for _ in range(rounds):
         control.stop(account.folders)
-        first.append(account.shell("claude", ORDINARY)[1])
+        first.append(account.shell("claude", FIVE_COMMANDS)[1])
         until = time.monotonic() + 1.5
         while time.monotonic() < until:
-            following.append(account.shell("claude", ORDINARY)[1])
+            following.append(account.shell("claude", FIVE_COMMANDS)[1])
     print(f"With no daemon: {spread(first)}")
     print(f"  the calls of the next 1.5 s: {spread(following)}")
 
