@@ -55,6 +55,8 @@ def test_each_node_type_is_in_the_grammar(name):
     ("language", "code", "expected"),
     [
         ("python", "rows = table.get('a'); rows.remove(1); print(rows)", False),
+        ("python", "out.flush(); rows.dropna(); deleted = 1", False),
+        ("python", "client.deleteBucket(a)", True),
         ("python", "from os import remove as r; r(a)", True),
         ("python", "import httpx; httpx.post(a)", True),
         ("ruby", "puts `a`", True),

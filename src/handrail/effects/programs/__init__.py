@@ -80,7 +80,8 @@ def run_program(runner: Runner, words: list[Value], stdin: Value) -> Value:
     machine.record(Run((name, *(word.text for word in rest)), machine.scope.cwd))
     output = code.run_file(runner, first, rest, stdin) if "/" in first.text else None
     line = whole_line(name, rest)
-    perform_named_operations(machine, name, line, by_verb=not _is_built_here(first.text))
+    by_verb = not _is_built_here(first.text) and not code.opens_console(name, rest)
+    perform_named_operations(machine, name, line, by_verb)
     if output is not None:
         return output
     call = invoke(runner, name, rest, stdin)

@@ -79,6 +79,8 @@ def _run_script_or_input(call: Invocation, operands: list[Value]) -> Value:
         name = bare_name(script.text)
         if name.endswith((".ts", ".mts", ".cts", ".tsx")) and language == "javascript":
             language = "typescript"
+        if opens_console(name, operands[1:]) and machine.locate(script.text) not in machine.files:
+            return call.runner.run_command([Value(name), *operands[1:]], call.stdin)
         code = machine.load(script_in(machine, script, EMPTY))
         perform_named_operations(machine, name, whole_line(name, operands[1:]), by_verb=not code.known)
         return run_in_new_process(call.runner, language, code, operands, call.stdin)
@@ -91,11 +93,19 @@ def _run_script_or_input(call: Invocation, operands: list[Value]) -> Value:
     return output if call.stdin.known else join([output, session])
 
 
+def opens_console(script: str, arguments: list[Value]) -> bool:
+    """As `manage.py shell` does. What matters then is the code that it is given."""
+    program = programs().get(f"{script} {arguments[0].text}") if arguments else None
+    return program is not None and program.handler == "interpreter"
+
+
 def run_file(runner: Runner, name: Value, arguments: list[Value], stdin: Value) -> Value | None:
     """A program given by its path. None unless it is a script, or something that the call has put there."""
     machine = runner.machine
     path = machine.locate(name.text)
     if path not in machine.files and (not paths.is_on_disk(path) or _is_installed(path)):
+        return None
+    if path not in machine.files and opens_console(bare_name(name.text), arguments):
         return None
     code = machine.load(machine.read(name))
     if code.file and not code.known:

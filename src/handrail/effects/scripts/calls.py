@@ -5,6 +5,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from handrail.effects.scripts import containers, tree
+from handrail.effects.scripts.libraries import leads_to_scratch, root_of, sends
 from handrail.effects.scripts.neighbours import Neighbours
 from handrail.effects.scripts.recipes import recipe
 from handrail.effects.scripts.things import (
@@ -17,8 +18,10 @@ from handrail.effects.scripts.things import (
     OPTIONS,
     PARSED,
     PROPERTY,
+    SCRATCH,
     STREAM,
     Arguments,
+    Chain,
     Closure,
     Frame,
     Thing,
@@ -47,6 +50,7 @@ class Calls:
     def __init__(self, flow: "Flow") -> None:
         self._flow = flow
         self._language = flow.language
+        self._libraries = flow.outside.libraries
         self.opened: list[Thing] = []  # modules whose members go by their bare names
         self.neighbours = Neighbours(flow)
         self._active: list[Closure] = []
@@ -94,6 +98,7 @@ class Calls:
 
     def module(self, name: str) -> Thing:
         first, *rest = [name] if name in self._language.aliases or "/" in name else name.split(".")
+        self._libraries.imported(first)
         own = self._flow.frame.find(first)
         found = own if own and own.name == CLASS else self.neighbours.module(first) or self._global(first)
         for part in rest:
@@ -126,8 +131,13 @@ class Calls:
         if owner.fields and language.bare_calls and (accessed := self._flow.frame.find(f"@{name}")):
             return accessed
         if owner.name == PARSED or owner.is_container:
-            return containers.entry_named(owner, name)
-        return Thing(owner.value.derived() if owner.value.sources else Value(UNKNOWN), OBJECT)
+            found = containers.entry_named(owner, name)
+        else:
+            found = Thing(owner.value.derived() if owner.value.sources else Value(UNKNOWN), OBJECT)
+        is_call = language.bare_calls and name[:1].islower()
+        libraries = self._libraries
+        found.chain = libraries.call(owner, name, Arguments([])) if is_call else libraries.member(owner, name)
+        return found
 
     def index(self, owner: Thing, key: Thing) -> Thing:
         if owner.name == ENVIRONMENT and key.name != KEY:
@@ -136,7 +146,10 @@ class Calls:
             return self.follow(formula, Arguments([key], {}, owner))
         if key.known and (owner.is_namespace or owner.name in (GLOBAL, OPTIONS)):
             return self.member(owner, key.text)
-        return containers.element(owner, key, self._language.first_index)
+        found = containers.element(owner, key, self._language.first_index)
+        if owner.chain and not owner.is_container and not key.text.isdigit():  # as in `client["shop"]`
+            found.chain = found.chain or self._libraries.call(owner, "entry", Arguments([]))
+        return found
 
     def variable(self, name: str) -> Thing:
         """From the environment. One that is not set is null, so that a default takes its place."""
@@ -172,6 +185,7 @@ class Calls:
         return (
             calls.get(language.aliases.get(dotted, dotted))
             or calls.get(f"{owner.name}.*")
+            or calls.get(f"{root_of(owner)}...{name}")
             or calls.get(f".{name}")
         )
 
@@ -188,14 +202,26 @@ class Calls:
         extension = self._flow.frame.find(name) if owner.known and not owner.name else None
         if extension and extension.closure and self._language.extension_functions:
             return self.call(extension, given)
+        formula = self._language.calls.get(f"{owner.name}.<any>")
+        if formula and f"{owner.name}.{name}" not in self._language.calls:
+            return self.follow(formula, Arguments([constant(name), *given.positional], given.named, owner))
         if formula := self._formula(owner, name):
-            return self.follow(formula, given)
+            return self._follow_method(formula, owner, name, given)
         dotted = f"{owner.name}.{name}"
         if self._language.aliases.get(dotted, dotted) in self._language.values:
             return self.call(self.member(owner, name), Arguments(given.positional, given.named))
         if self._language.bare_calls and not given.all and owner.name != OBJECT:
             return self.member(owner, name)
-        return self._unknown(given)
+        return self._unknown(given, self._libraries.call(owner, name, given))
+
+    def _follow_method(self, formula: str, owner: Thing, name: str, given: Arguments) -> Thing:
+        """A library's method may share its name with one in the tables, such as `get` or `filter`."""
+        result = self.follow(formula, given)
+        if owner.name != SCRATCH and (owner.chain or owner.is_namespace):
+            chain = self._libraries.call(owner, name, given)
+            if not result.chain and result.name in ("", OBJECT, PARSED) and not result.known:
+                result.chain = chain
+        return result
 
     def call(self, called: Thing, given: Arguments) -> Thing:
         if called.owner and called.name != KEY:
@@ -208,13 +234,15 @@ class Calls:
             return self._construct(called, given)
         if formula := self._language.calls.get(called.name) or self._language.calls.get(f"{called.name}.()"):
             return self.follow(formula, Arguments(given.positional, given.named, called.owner or called))
+        if formula := self._language.calls.get(f"{root_of(called)}...()"):
+            self.follow(formula, given)
         if called.is_container and len(given.positional) == 1 and called.name != OBJECT:
             return self.index(called, given.positional[0])
         if self._language.bare_calls and not given.all and not called.is_namespace:
             return called
-        return self._unknown(given)
+        return self._unknown(given, self._libraries.call(called, "", given))
 
-    def _unknown(self, given: Arguments) -> Thing:
+    def _unknown(self, given: Arguments, chain: Chain) -> Thing:
         """A library that we know nothing of may call back, and may pass bulk data on in some form.
 
         A single key is different: it is handed over to log in with, and does not come out again.
@@ -226,9 +254,12 @@ class Calls:
         ]
         sources = mixed(carried).sources
         passed = frozenset(s for s in sources if s.origin is not Origin.VARIABLE and not s.keywords)
+        if passed and sends(chain):
+            self._flow.outside.send(chain.address, Value(UNKNOWN, passed))
         if owner.name not in (OBJECT, CLASS) and not owner.fields:
             passed |= data(owner).sources
-        result = owner if owner.name == STREAM else Thing(Value(UNKNOWN, passed).derived(), OBJECT)
+        kind = SCRATCH if leads_to_scratch(chain, given) else OBJECT
+        result = owner if owner.name == STREAM else Thing(Value(UNKNOWN, passed).derived(), kind, chain=chain)
         options = (
             item for part in given.positional if not part.name for item in (part.fields or {}).values()
         )
@@ -237,7 +268,7 @@ class Calls:
             *(item for item in options if item.closure and not item.closure.function.name),
         ):
             if item.closure:
-                self.call(item, Arguments([result if result is owner else Thing(result.value)]))
+                self.call(item, Arguments([result if result is owner else Thing(result.value, chain=chain)]))
         return result
 
     def _construct(self, made_from: Thing, given: Arguments) -> Thing:

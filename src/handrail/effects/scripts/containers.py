@@ -118,7 +118,8 @@ def entries(container: Thing, keys_only: bool = False) -> list[Thing]:
         return [container]
     if container.name == PARSED and keys_only:  # a map's keys or a list's items: we cannot tell
         return [Thing(container.value.derived(), KEY, owner=Thing(container.value, PARSED))]
-    return [Thing(Value(UNKNOWN, data(container).sources), PARSED * (container.name == PARSED))]
+    kind = PARSED * (container.name == PARSED)
+    return [Thing(Value(UNKNOWN, data(container).sources), kind, chain=container.chain)]
 
 
 def narrow(entry: Thing, keywords: list[str], masked: bool = False) -> None:

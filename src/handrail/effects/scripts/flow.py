@@ -21,6 +21,7 @@ from handrail.effects.scripts.things import (
     ENTRY,
     ENVIRONMENT,
     KEY,
+    PRESENT,
     RULED_OUT,
     Arguments,
     Closure,
@@ -248,6 +249,12 @@ class Flow:
     def _operation(self, node: tree.Operation) -> Thing:
         formula = self.language.operators.get(node.operator, "derived(args)")
         result = self.play(node.operands[0])
+        if (
+            result.name == PRESENT
+            and node.operator in ("or", "||")
+            and isinstance(node.operands[0], tree.Call)
+        ):
+            return result
         for operand in node.operands[1:]:
             if result.name != RULED_OUT or node.operator not in ("and", "&&", "-and"):
                 result = self.calls.follow(formula, Arguments([result, self.play(operand)]))
@@ -272,7 +279,7 @@ class Flow:
         return result
 
     def _choice(self, node: tree.Choice) -> Thing:
-        ruled_out = self.play(node.condition).name == RULED_OUT
+        ruled_out = self._is_ruled_out(node.condition)
         self._tests += 1
         tested = self._named_in(node.condition) if self._entries else []
         self._narrow_entries(node, tested)
@@ -294,6 +301,12 @@ class Flow:
             if name in frame.variables:
                 frame.variables[name] = with_alternative(frame.variables[name], before)
         return with_alternative(either(results), results[-1]) if results else nothing()
+
+    def _is_ruled_out(self, condition: tree.Node) -> bool:
+        match condition:
+            case tree.Call(tree.NOT, (tree.Call() as test,)):
+                return self.play(test).name == PRESENT
+        return self.play(condition).name == RULED_OUT
 
     def _narrow_entries(self, node: tree.Choice, tested: list[Thing]) -> None:
         if not self._entries or not data(self._entries[0]).sources:

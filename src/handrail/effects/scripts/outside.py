@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from handrail.effects.addresses import host_of
 from handrail.effects.machine import STANDARD_INPUT, Runner
 from handrail.effects.model import Channel, RunUnseen, WriteMode
+from handrail.effects.scripts.libraries import Libraries
 from handrail.effects.scripts.things import DECODED, ENTRY, STREAM, Thing
 from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, UNSET, Origin, Source, Value, join
 from handrail.shell import ShellSyntaxError
@@ -40,6 +41,7 @@ class Outside:
         self.runner = runner
         self.machine = runner.machine
         self.stdin = stdin
+        self.libraries = Libraries(self.machine)
         self.listed_names = ["*"]  # globs for what the tests so far leave of the last listing
         self.temporary_paths = 0
         self._printed: list[Value] = []
@@ -50,6 +52,7 @@ class Outside:
     def finish(self) -> Value:
         """What the script has printed."""
         self._flush()
+        self.libraries.finish()
         if self._socket_hosts and self._started_shell:
             self.machine.perform("network/reverse-shell")
         return self.export(join(self._printed))
@@ -75,6 +78,10 @@ class Outside:
             return self.stdin
         self._flush()
         return ANYTHING if is_blank(path) else self.machine.read(self.path(path))
+
+    def written(self, path: Value) -> Value:
+        self._flush()
+        return self.machine.files.get(self.machine.locate(self.path(path).text), ANYTHING)
 
     def write(self, path: Value, content: Value, mode: WriteMode) -> None:
         if path.text in ("php://stdout", "php://output", "php://stderr"):

@@ -29,10 +29,20 @@ OBJECT = "<object>"  # made by a library that we know nothing of
 OPTIONS = "<options>"
 PARSED = "<parsed>"
 PATH = "<path>"
+PRESENT = "<present>"  # the answer to whether a file exists, where the disk says that it does
 RULED_OUT = "<ruled out>"  # a condition that the script's arguments make false
 PROPERTY = "<property>"  # a method that is called by naming it
 SCRATCH = "<scratch>"  # a database that does not outlast the script
 STREAM = "<stream>"  # an open file, connection or process
+
+
+@dataclass(slots=True, eq=False)
+class Chain:
+    """The names and calls by which a library's object was reached, as `rules/libraries.toml` writes them."""
+
+    root: str
+    text: str
+    address: Value = EMPTY  # the last URL that a call on the way was given
 
 
 @dataclass(slots=True, eq=False)
@@ -47,6 +57,7 @@ class Thing:
     address: Value = EMPTY  # where a stream leads
     sink: Callable[[Value], None] | None = None  # takes what is written to a stream
     alternative: "Thing | None" = None  # what it is if another branch was taken
+    chain: Chain | None = None
 
     @property
     def text(self) -> str:
@@ -104,6 +115,7 @@ class Thing:
             self.owner,
             self.address,
             self.sink,
+            chain=self.chain,
         )
 
 

@@ -3,13 +3,14 @@
 import os
 import re
 
-from handrail.effects.model import WriteMode
+from handrail.effects.model import Delete, WriteMode
 from handrail.effects.scripts.flow import Flow
 from handrail.effects.scripts.outside import is_blank
 from handrail.effects.scripts.recipes import effect, pure, step
 from handrail.effects.scripts.things import (
     ENTRY,
     PATH,
+    PRESENT,
     STREAM,
     Arguments,
     Thing,
@@ -23,6 +24,7 @@ from handrail.effects.scripts.things import (
     number,
 )
 from handrail.effects.values import EMPTY, UNKNOWN, Value, join
+from handrail.rules.paths import is_credential
 
 _LISTING = re.compile(r"(?<![^/])(\*\*/)?\*$")
 _PERL_MODE = re.compile(r"(\+?[<>]{1,2}&?=?|\|-?|-\|)?\s*+(.*?)(?:(?<!\s)\s*+(\|))?", re.DOTALL)
@@ -123,6 +125,19 @@ def matching(flow: Flow, patterns: Thing) -> Thing:
 
 
 @step
+def exists(flow: Flow, thing: Thing) -> Thing:
+    """Known only for a settings file, which scripts make from a template unless it is there."""
+    machine = flow.machine
+    if not thing.known or not machine.scope.cwd_is_certain:
+        return Thing()
+    file = machine.locate(thing.text)
+    if not is_credential(file) or not os.path.isfile(file):
+        return Thing()
+    machine.spend(len(machine.effects))
+    return Thing() if any(isinstance(effect, Delete) for effect in machine.effects) else Thing(name=PRESENT)
+
+
+@step
 def change_folder(flow: Flow, thing: Thing) -> None:
     flow.machine.change_folder(flow.outside.path(_name(thing)))
 
@@ -167,6 +182,12 @@ def read(flow: Flow, source: Thing) -> Thing:
     return Thing(join([flow.outside.read(name) for name in _names(source)] or [Value(UNKNOWN)]))
 
 
+@step
+def written(flow: Flow, file: Thing) -> Thing:
+    """What the call has put into the file so far."""
+    return Thing(flow.outside.written(_name(file)))
+
+
 @effect
 def write(flow: Flow, target: Thing, content: Thing, appends: Thing | None = None) -> None:
     """To files, or to a stream."""
@@ -176,6 +197,19 @@ def write(flow: Flow, target: Thing, content: Thing, appends: Thing | None = Non
     mode = WriteMode.APPEND if appends and is_set(appends) else WriteMode.OVERWRITE
     for name in _names(target):
         flow.outside.write(name, _text(content), mode)
+
+
+@effect
+def edit(flow: Flow, targets: Thing) -> None:
+    for name in _names(targets):
+        flow.outside.write(name, Value(UNKNOWN), WriteMode.EDIT)
+
+
+@effect
+def attached(flow: Flow, attachments: Thing) -> Thing:
+    """The content of the files that a list of maps names by `path`."""
+    paths = (path for item in attachments.items or () if (path := (item.fields or {}).get("path")))
+    return Thing(mixed([read(flow, path) for path in paths]))
 
 
 @pure
@@ -229,9 +263,9 @@ def perl_open(flow: Flow, mode: Thing, targets: Thing) -> Thing:
 
 
 @effect
-def saved_to(flow: Flow, target: Thing, content: Thing) -> Thing | None:
+def saved_to(flow: Flow, target: Thing, content: Thing, appends: Thing | None = None) -> Thing | None:
     """The content, unless there is a file to take it."""
-    write(flow, target, content)
+    write(flow, target, content, appends)
     return content if target.absent else None
 
 

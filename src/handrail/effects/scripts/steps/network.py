@@ -75,6 +75,8 @@ def request(flow: Flow, address: Thing, options: Thing) -> Thing:
         body.taint(Thing(part.value, items=part.items))
         for key, item in (part.fields or {}).items():
             name = key.lower()
+            if name in ("method", "curlopt_customrequest"):
+                requested(flow, item, address)
             if _LOGIN_KEYS.fullmatch(name) or (name in ("key", "cert") and "cert" in (part.fields or ())):
                 login.add(item)
             elif name in _PATH_KEYS:
@@ -133,22 +135,38 @@ def database(flow: Flow, address: Thing) -> Thing:
 @step
 def only_database(flow: Flow, address: Thing) -> None:
     """A framework is set up to use this one for everything."""
-    if (found := database(flow, address)).name == SCRATCH:
-        flow.globals.variables[SCRATCH] = found
+    if database(flow, address).name == SCRATCH:
+        flow.outside.libraries.pretended.add("database/destroy")
 
 
 @effect
 def sql(flow: Flow, statement: Thing) -> Thing:
     text = flow.machine.load(statement.value) if statement.name != STREAM else statement.value
-    if SCRATCH not in flow.globals.variables and _CHANGES_DATA.search(text.text):
+    if "database/destroy" not in flow.outside.libraries.pretended and _CHANGES_DATA.search(text.text):
         run_sql(flow.machine, flow.outside.export(text))
     return Thing(name=OBJECT)
 
 
 @effect
+def statement(flow: Flow, client: Thing, words: Thing) -> None:
+    """Does what the database's own command-line client would do with these words."""
+    given = [flow.outside.export(word.value) for word in leaves([words])]
+    if given and given[0].text.strip(UNKNOWN):
+        flow.outside.spawn([*map(Value, client.text.split()), *given])
+
+
+@effect
+def requested(flow: Flow, method: Thing, address: Thing) -> None:
+    """A DELETE request is judged as if curl made it."""
+    target = _address(address).text
+    if method.text.upper() == "DELETE" and target.startswith(("http://", "https://")):
+        flow.outside.spawn([*map(Value, ("curl", "-X", "DELETE", target))])
+
+
+@effect
 def perform(flow: Flow, operation: Thing) -> None:
     if not operation.absent:
-        flow.machine.perform(operation.text)
+        flow.outside.libraries.perform(operation.text)
 
 
 @effect
@@ -162,10 +180,3 @@ def perform_on_table(flow: Flow, operation: Thing, receiver: Thing) -> None:
     """For calls that are destructive on a model's class, and not on a query."""
     if receiver.is_namespace:
         perform(flow, operation)
-
-
-@effect
-def perform_on_all(flow: Flow, operation: Thing, condition: Thing) -> None:
-    """For calls that an empty filter makes destructive."""
-    if condition.absent or (condition.is_container and not condition.items and not condition.fields):
-        flow.machine.perform(operation.text)

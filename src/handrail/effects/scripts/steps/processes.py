@@ -3,9 +3,9 @@
 from handrail.effects.scripts.flow import Flow
 from handrail.effects.scripts.outside import is_blank, is_hidden
 from handrail.effects.scripts.reading import read_script
-from handrail.effects.scripts.recipes import effect, step
-from handrail.effects.scripts.things import STREAM, Thing, data, is_set, leaves
-from handrail.effects.values import EMPTY
+from handrail.effects.scripts.recipes import effect, pure, step
+from handrail.effects.scripts.things import STREAM, Thing, constant, data, is_set, leaves
+from handrail.effects.values import EMPTY, Value, join
 
 
 @effect
@@ -16,6 +16,18 @@ def spawn(flow: Flow, command: Thing, stdin: Thing | None = None, folder: Thing 
         return Thing(name=STREAM)
     given = EMPTY if stdin is None or stdin.absent or stdin.is_namespace else data(stdin)
     return flow.outside.start(words, given, EMPTY if folder is None or folder.absent else folder.value)
+
+
+@pure
+def as_options(named: Thing) -> Thing:
+    """Named arguments, as the libraries that wrap a program turn them into its options."""
+    words = Thing(items=[])
+    for name, item in (named.fields or {}).items():
+        option = "-" * min(len(name), 2) + name.replace("_", "-")
+        if is_set(item) and not name.startswith("_"):
+            is_switch = item.text.lower() == "true"
+            words.add(constant(option) if is_switch else Thing(join([Value(f"{option}="), data(item)])))
+    return words
 
 
 @step
