@@ -10,7 +10,7 @@ from handrail.folders import Folders
 from handrail.verdicts import Decision, Span, Verdict
 
 if TYPE_CHECKING:
-    from handrail.engine import Assessment
+    from handrail.assessment import Assessment
 
 # home, config folder, working folder, environment, command
 Question = tuple[str, str, str, dict[str, str], str]

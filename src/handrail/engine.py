@@ -1,16 +1,15 @@
 """Runs the guards on an event. Every finding is kept, and the strictest decides."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
 from handrail import effects as analyser
 from handrail import guards
+from handrail.assessment import AFTER_TOOL, UNFINISHED, Assessment, cause_of, treated, unfinished, weigh
 from handrail.budget import BudgetGuards
-from handrail.config.decisions import decision_for
 from handrail.config.settings import Settings
 from handrail.content import ContentGuards
 from handrail.content.visit import Treatment, Visit
@@ -19,44 +18,19 @@ from handrail.events import Event, Moment, OtherCall, ShellCall
 from handrail.folders import Folders
 from handrail.guards import custom
 from handrail.guards.context import Context
-from handrail.limits import SECONDS_AFTER_TOOL, SECONDS_BEFORE_TOOL, Deadline, UncheckedError
+from handrail.limits import SECONDS_AFTER_TOOL, SECONDS_BEFORE_TOOL, Deadline
 from handrail.policy import messages, records
 from handrail.policy.approvals import Approvals
 from handrail.policy.notices import Notices
-from handrail.policy.sources import Config, Sources
+from handrail.policy.sources import Sources
 from handrail.policy.standing import is_ignored, pause_end
 from handrail.projects import project_root
-from handrail.rules.catalog import catalog
 from handrail.snapshots.keeper import Keeper, findings_for
 from handrail.snapshots.planning import Plan
 from handrail.store import ForgivingStore, Store, StoreError
 from handrail.verdicts import Decision, Finding, Verdict
 
-UNFINISHED = "check/unfinished"
-_AFTER_TOOL = (Moment.AFTER_TOOL, Moment.FAILED_TOOL)
 _NOTED_MOMENTS = (Moment.START, Moment.PROMPT, Moment.BEFORE_TOOL)  # every host shows notes for these
-
-
-class Assessment(Struct, frozen=True, kw_only=True):
-    """What the guards make of an event, before approvals and before `observe` lets it through."""
-
-    config: Config
-    project: str = ""
-    off_duty: str = ""  # "paused" or "ignored"
-    effects: Sequence[Effect] = ()
-    findings: tuple[Finding, ...] = ()  # those in force, strictest first
-    staged: Mapping[str, str] = {}  # changes to the staged files, should the call run
-    treatment: Treatment = field(default_factory=Treatment)
-    forgone: Treatment | None = None  # what `observe` left undone
-    plan: Plan | None = None  # what to save, should the call run
-    snapshot: int = 0  # the id under which that was saved
-
-    def decision_of(self, finding: Finding) -> Decision:
-        return decision_for(catalog()[finding.rule], self.config.settings)
-
-    @property
-    def decision(self) -> Decision:
-        return self.decision_of(self.findings[0]) if self.findings else Decision.SILENT
 
 
 class Engine:
@@ -88,15 +62,15 @@ class Engine:
             assessment = self._with_snapshot(event, self._assess(event, live=True))
             return self._answer(event, assessment, b""), assessment
         except Exception as error:
-            return _unfinished(event, cause_of(error)), None
+            return unfinished(event, cause_of(error)), None
 
     def unchecked(self, event: Event, cause: str, identity: bytes) -> tuple[Verdict, Assessment | None]:
         """For a call that could not be checked. If the event has no call, `identity` stands for it."""
         try:
-            assessment = _weigh(self._situation(event), [Finding(UNFINISHED, cause)], event, identity)
+            assessment = weigh(self._situation(event), [Finding(UNFINISHED, cause)], event, identity)
             return self._answer(event, assessment, identity), assessment
         except Exception:
-            return _unfinished(event, cause), None
+            return unfinished(event, cause), None
 
     def preview(self, event: Event) -> Verdict:
         """What `judge` would answer, without saving or using up anything."""
@@ -105,7 +79,7 @@ class Engine:
     def explain(self, event: Event) -> tuple[Verdict, Assessment]:
         """A preview, with what led to it."""
         assessment = self._assess(event, live=False)
-        return _treated(self._verdict(event, assessment, b"", live=False), assessment.treatment), assessment
+        return treated(self._verdict(event, assessment, b"", live=False), assessment.treatment), assessment
 
     def warm_up(self) -> None:
         """Loads the models that reading a tool's output needs."""
@@ -128,7 +102,7 @@ class Engine:
             situation = self._inspect(event, situation, findings, live)
         except Exception as error:  # a fault of ours must look neither like a pass nor like a crash
             findings.append(Finding(UNFINISHED, cause_of(error)))
-        return _weigh(situation, findings, event, b"") if findings else situation
+        return weigh(situation, findings, event, b"") if findings else situation
 
     def _situation(self, event: Event) -> Assessment:
         roots: list[str] = []
@@ -151,7 +125,7 @@ class Engine:
     ) -> Assessment:
         """Adds to `findings` as it goes, so that a late failure loses none of them."""
         settings = situation.config.settings
-        deadline = Deadline(SECONDS_AFTER_TOOL if event.moment in _AFTER_TOOL else SECONDS_BEFORE_TOOL)
+        deadline = Deadline(SECONDS_AFTER_TOOL if event.moment in AFTER_TOOL else SECONDS_BEFORE_TOOL)
         context = self._context(event, situation, deadline)
         if event.moment is Moment.BEFORE_TOOL and event.call:
             try:
@@ -174,9 +148,8 @@ class Engine:
                 arguments=None if isinstance(event.call, OtherCall) else treatment.arguments
             )
         situation = replace(situation, treatment=treatment)
-        if situation.off_duty or (
-            findings and _weigh(situation, findings, event, b"").decision is Decision.DENY
-        ):
+        is_denied = findings and weigh(situation, findings, event, b"").decision is Decision.DENY
+        if situation.off_duty or is_denied:
             return situation
         try:
             plan = self._plan(situation.effects, context)
@@ -205,7 +178,7 @@ class Engine:
         if self._verdict(event, assessment, b"", live=False).decision is Decision.DENY:
             return assessment
         number, losses = self._snapshots.save(assessment.plan, assessment.project)
-        return _weigh(replace(assessment, snapshot=number), [*assessment.findings, *losses], event, b"")
+        return weigh(replace(assessment, snapshot=number), [*assessment.findings, *losses], event, b"")
 
     def _inspect_effects(
         self, context: Context, situation: Assessment, findings: list[Finding]
@@ -228,7 +201,7 @@ class Engine:
         records.record_firing(self._store, event.host)
         verdict = self._verdict(event, assessment, identity, live=True)
         self._remember(event, assessment, verdict.decision)
-        if event.moment in _AFTER_TOOL and event.call and not event.call_id:
+        if event.moment in AFTER_TOOL and event.call and not event.call_id:
             with suppress(StoreError):
                 self._approvals.finish(event)
         config, project, treatment = assessment.config, assessment.project, assessment.treatment
@@ -239,7 +212,7 @@ class Engine:
                 [self._notices.for_model(event, project, config.settings)] if project else []
             )
             treatment.user_notes.append(self._notices.for_user(config))
-        return _treated(verdict, treatment)
+        return treated(verdict, treatment)
 
     def _remember(self, event: Event, assessment: Assessment, decision: Decision) -> None:
         """What later verdicts depend on."""
@@ -260,7 +233,7 @@ class Engine:
         if assessment.config.settings.preset == "observe":
             return Verdict(findings=findings)
         if event.moment is not Moment.BEFORE_TOOL and findings[0].rule == UNFINISHED:
-            return _unfinished(event, findings[0].detail)
+            return unfinished(event, findings[0].detail)
         deciding = [finding for finding in findings if assessment.decision_of(finding) is decision]
         verdict = Verdict(decision=decision, reason=messages.objection(deciding), findings=findings)
         if decision is Decision.ASK and event.moment is Moment.BEFORE_TOOL:
@@ -279,54 +252,3 @@ class Engine:
         except StoreError:
             way_on = messages.NO_APPROVALS
         return replace(verdict, decision=Decision.DENY, reason=f"{verdict.reason}\n{way_on}")
-
-
-def _treated(verdict: Verdict, treatment: Treatment) -> Verdict:
-    """A call that is refused is not rewritten, and the notes on rewriting it would mislead."""
-    runs = verdict.decision is not Decision.DENY
-    if not runs and treatment.arguments is not None:
-        return verdict
-    return replace(
-        verdict,
-        arguments=treatment.arguments,
-        output=treatment.output if runs else {},
-        model_note="\n".join(filter(None, treatment.model_notes)),
-        user_note="\n".join(filter(None, treatment.user_notes)),
-    )
-
-
-def _weigh(situation: Assessment, findings: Sequence[Finding], event: Event, identity: bytes) -> Assessment:
-    """Keeps the findings that are in force, strictest first."""
-    no_rule = Finding(UNFINISHED, "a guard named a rule that does not exist")
-    known = dict.fromkeys(finding if finding.rule in catalog() else no_rule for finding in findings)
-    in_force = [
-        finding
-        for finding in known
-        if situation.decision_of(finding) is not Decision.SILENT
-        and (not situation.off_duty or _protects_handrail(finding, event, identity))
-    ]
-    in_force.sort(key=lambda finding: -situation.decision_of(finding).strictness)
-    return replace(situation, findings=tuple(in_force))
-
-
-def _protects_handrail(finding: Finding, event: Event, identity: bytes) -> bool:
-    """A pause must free the user from Handrail's own faults, without opening a way to switch it off."""
-    if finding.rule == UNFINISHED:
-        return event.moment is Moment.BEFORE_TOOL and "handrail" in repr(event.call or identity).lower()
-    return finding.rule.startswith(("self/", "secrets/placeholder"))
-
-
-def _unfinished(event: Event, cause: str) -> Verdict:
-    """The answer to a failed check that needs no config or approvals, which may be what failed."""
-    findings = (Finding(UNFINISHED, cause),)
-    if event.moment in _AFTER_TOOL:
-        return Verdict(decision=Decision.DENY, reason=messages.withheld(findings[0]), findings=findings)
-    if event.moment is not Moment.BEFORE_TOOL:
-        return Verdict(findings=findings)
-    decision = Decision.ASK if event.can_ask else Decision.DENY
-    return Verdict(decision=decision, reason=messages.objection(findings), findings=findings)
-
-
-def cause_of(error: Exception) -> str:
-    """Other errors' messages may quote the call."""
-    return str(error) if isinstance(error, UncheckedError) else f"an internal error, {type(error).__name__}"

@@ -10,8 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from handrail import client
+from handrail.assessment import UNFINISHED, Assessment, cause_of
 from handrail.config.decisions import decision_for
-from handrail.engine import UNFINISHED, Assessment, Engine, cause_of
+from handrail.engine import Engine
 from handrail.events import Event, Moment
 from handrail.folders import Folders
 from handrail.hosts import HOSTS, recognise

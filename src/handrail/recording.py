@@ -11,9 +11,10 @@ from handrail.activity.entries import Answer, Entry
 from handrail.activity.journal import DAY
 from handrail.activity.labels import Labels
 from handrail.activity.record import journal_of
+from handrail.assessment import Assessment
 from handrail.config.settings import Settings
 from handrail.content.placeholders import Keyring
-from handrail.engine import Assessment, Engine
+from handrail.engine import Engine
 from handrail.events import Event, Moment
 from handrail.export import targets
 from handrail.export.outbox import Outbox

@@ -8,9 +8,9 @@ import msgspec
 
 from handrail.activity.entries import FORMAT, Answer, Entry
 from handrail.activity.labels import Labels
+from handrail.assessment import Assessment
 from handrail.content.tokenizing import RULE as TOKENIZING
 from handrail.content.visit import Treatment
-from handrail.engine import Assessment
 from handrail.events import Event, Moment, OtherCall
 from handrail.verdicts import Decision, Verdict
 

@@ -34,6 +34,7 @@ class Interpreter:
         self.machine = machine
         self.expander = Expander(machine, self._substitute)
         self.succeeded: bool | None = None  # of the last command, if we can tell
+        self._file_test: tuple[str, bool] | None = None  # the last command's path, and whether absence passes
         self.leaving = ""  # "exit" or "return", while a saved script unwinds
         self.local_frames: list[dict[str, list[Value] | None]] = []  # what `local` has hidden
         self._active_calls: dict[str, tuple[int, int]] = {}  # function: (doubt, forks) at its start
@@ -65,6 +66,8 @@ class Interpreter:
         if builtin := BUILTINS.get(words[0].text):
             self.machine.record(Run((words[0].text,) if builtin.takes_data else tuple(w.text for w in words)))
             output = builtin.run(self, words[1:], stdin)
+            if words[0].text in ("[", "test"):
+                self._note_file_test(words[1:])
         else:
             with self.machine.nested():
                 output = run_program(self, words, stdin)
@@ -74,6 +77,7 @@ class Interpreter:
         return output
 
     def run(self, node: syntax.Command, stdin: Value) -> Value:  # noqa: C901 - one arm for each kind of node
+        self._file_test = None
         match node:
             case syntax.Simple():
                 return self._simple(node, stdin)
@@ -90,6 +94,7 @@ class Interpreter:
             case syntax.Negation():
                 output = self.run(node.command, stdin)
                 self.succeeded = None if self.succeeded is None else not self.succeeded
+                self._file_test = self._file_test and (self._file_test[0], not self._file_test[1])
                 return output
             case syntax.If():
                 return self._if(node, stdin)
@@ -102,7 +107,9 @@ class Interpreter:
             case syntax.Function():
                 self.machine.scope.own().functions[node.name] = node.body
             case syntax.Condition():
-                self.succeeded = test_outcome([self.expander.text(word) for word in node.words])
+                words = [self.expander.text(word) for word in node.words]
+                self.succeeded = test_outcome(words)
+                self._note_file_test(words)
             case syntax.Redirected():
                 self._point_at(node)
                 streams = redirects.open_streams(node.redirects, self.expander, self.machine, stdin)
@@ -142,6 +149,11 @@ class Interpreter:
             stdin = Value("") if output is EMPTY else output  # EMPTY itself means that nothing is piped in
         return output
 
+    def _note_file_test(self, words: list[Value]) -> None:
+        match [word.text for word in words if word.text != "]"]:
+            case [*negation, "-e" | "-f" | "-s", name] if negation in ([], ["!"]):
+                self._file_test = (self.machine.locate(name), bool(negation))
+
     def _ruled_out(self, when_succeeded: bool) -> bool:
         return self.machine.scope.saved and self.succeeded is when_succeeded
 
@@ -158,7 +170,7 @@ class Interpreter:
         scope.doubt += 1
         yield
         scope.doubt -= 1
-        self.succeeded, scope.replaced = None, outer
+        self.succeeded, self._file_test, scope.replaced = None, None, outer
         for name, (items, earlier) in replaced.items():
             if outer is not None:
                 outer.setdefault(name, (items, earlier))
@@ -167,7 +179,7 @@ class Interpreter:
 
     def _chain(self, node: syntax.Chain, stdin: Value) -> Value:
         outputs = [self.run(node.first, stdin)]
-        rest = deque(node.rest)
+        rest, test = deque(node.rest), self._file_test
         while rest and self.machine.scope.saved and self.succeeded is not None and not self.leaving:
             operator, command = rest.popleft()
             if not self._ruled_out(operator == "||"):
@@ -177,24 +189,30 @@ class Interpreter:
                 for operator, command in rest:
                     if operator == "||":  # a failed `cd` is seen to
                         self.machine.scope.cwd_before_doubtful_cd = ""
-                    outputs.append(self.run(command, stdin))
+                    test = test if test and test[1] == (operator == "&&") else None
+                    with self.machine.lacking(test[0] if test else ""):
+                        outputs.append(self.run(command, stdin))
         return join(outputs)
 
     def _if(self, node: syntax.If, stdin: Value) -> Value:
         outputs, certain = [], True
+        lacked = {True: "", False: ""}  # by the outcome of the condition
         for condition, body in node.branches:
             outputs.append(self.run(condition, stdin))
+            lacked[True] = ""
+            if self._file_test:
+                lacked[self._file_test[1]] = self._file_test[0]
             self.machine.scope.cwd_before_doubtful_cd = ""
             if self._ruled_out(False):
                 continue
             taken = self._ruled_out(True)
             certain &= taken
-            with self._branch(certain):
+            with self._branch(certain), self.machine.lacking(lacked[True]):
                 outputs.append(self.run(body, stdin))
             if taken:
                 return join(outputs)
         if node.otherwise:
-            with self._branch(certain):
+            with self._branch(certain), self.machine.lacking(lacked[False]):
                 outputs.append(self.run(node.otherwise, stdin))
         return join(outputs)
 

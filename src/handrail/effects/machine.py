@@ -65,6 +65,8 @@ class Machine:
         self.made_folders: set[str] = set()  # with those above them
         self.may_have_made_folders = False  # whose names we do not know
         self._spent = 0
+        self._lacked: tuple[str, ...] = ()
+        self._has_deleted = False
         self._depth = 0
         self._times = 1.0
         self._pipes: dict[str, Callable[[Value], Value]] = {}
@@ -124,6 +126,15 @@ class Machine:
             yield
         finally:
             self._times = outer
+
+    @contextmanager
+    def lacking(self, path: str) -> Iterator[None]:
+        """Around code that only runs if there is no such file, so that writing it replaces nothing."""
+        outer, self._lacked = self._lacked, (*self._lacked, path)
+        try:
+            yield
+        finally:
+            self._lacked = outer
 
     def piped_numbers(self) -> int:
         """How many lines a `seq` just before this command pipes in; 0 if there is none."""
@@ -250,7 +261,8 @@ class Machine:
     def write_at(
         self, path: str, content: Value, mode: WriteMode, replacements: tuple[tuple[str, str], ...] = ()
     ) -> None:
-        self.record(Write(path, mode, content, replacements))
+        is_new = mode is WriteMode.OVERWRITE and path in self._lacked and not self._has_deleted
+        self.record(Write(path, WriteMode.CREATE if is_new else mode, content, replacements))
         if mode is WriteMode.OVERWRITE:
             self._remember(path, content)
         elif mode is WriteMode.APPEND:
@@ -265,6 +277,7 @@ class Machine:
                 self._sources_under.setdefault(folder, set())
 
     def delete(self, name: Value, recursive: bool = False, moved: bool = False) -> None:
+        self._has_deleted = True
         for text in paths.readings(name.text):
             link = paths.locate(text, self.scope)
             if link in self.links and not text.endswith("/"):

@@ -4,7 +4,8 @@ import subprocess
 
 import msgspec
 
-from handrail.engine import UNFINISHED, Engine
+from handrail.assessment import UNFINISHED
+from handrail.engine import Engine
 from handrail.events import Event, Moment, ShellCall
 from handrail.folders import Folders
 from handrail.hosts.examples import COMMANDS, example_payload

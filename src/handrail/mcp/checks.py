@@ -8,9 +8,10 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from handrail.assessment import UNFINISHED
 from handrail.content.placeholders import Keyring
 from handrail.content.receipts import Receipts, sealed
-from handrail.engine import UNFINISHED, Engine
+from handrail.engine import Engine
 from handrail.events import Event, Moment, OtherCall
 from handrail.folders import Folders
 from handrail.limits import UncheckedError

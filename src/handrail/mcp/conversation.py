@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
-from handrail.engine import UNFINISHED, cause_of
+from handrail.assessment import UNFINISHED, cause_of
 from handrail.limits import UncheckedError
 from handrail.mcp import wire
 from handrail.mcp.checks import Checks, Passage, RefusedError

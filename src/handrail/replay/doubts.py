@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 
+from handrail.assessment import Assessment
 from handrail.effects.model import Commit, Delete, Effect, GitDiscard, GitLoss, Read, Run, Write, WriteMode
 from handrail.effects.paths import is_on_disk
-from handrail.engine import Assessment
 from handrail.guards.context import Context
 from handrail.guards.places import Zone
 from handrail.guards.unsaved import is_rebuildable

@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from handrail.assessment import Assessment
 from handrail.budget import dispatch
 from handrail.content import ContentGuards
 from handrail.content.placeholders import PLACEHOLDER, WITHHELD
 from handrail.content.visit import Visit
 from handrail.effects.model import Delete, Effect
-from handrail.engine import Assessment, Engine
+from handrail.engine import Engine
 from handrail.events import Event, Moment, ShellCall
 from handrail.folders import Folders
 from handrail.git import Repository

@@ -9,7 +9,7 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from handrail.engine import Assessment
+from handrail.assessment import Assessment
 from handrail.events import Event, Moment
 from handrail.folders import Folders
 from handrail.hosts import HOSTS
