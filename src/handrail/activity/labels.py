@@ -9,7 +9,7 @@ _LONGEST_NAME = 128
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")  # what every known host's sessions have
 # Words, also in camelCase, with a few digits. Keys, numbers, paths and addresses are not.
 _WORD = re.compile(
-    r"[A-Z]{1,12}+[0-9]*+|[0-9]++[a-z]{0,12}|(?:[A-Z]{0,5}+[a-z]{1,19}+(?![a-z])[0-9]*+)++[A-Z]{0,4}[0-9]?"
+    r"[A-Z]{1,12}+[0-9]*+|[0-9]++[a-z]{0,12}|(?>[A-Z]{0,5}+[a-z]{1,19}+(?![a-z])[0-9]*+)++[A-Z]{0,4}[0-9]?"
 )
 _CAPITALISED = re.compile(r"[A-Z][a-z]+")
 _HUMP = re.compile(r"[A-Z]+[a-z]*|[a-z]+")

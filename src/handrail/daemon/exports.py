@@ -5,9 +5,9 @@ import re
 from functools import lru_cache
 
 # dash and busybox join quoted pieces. Bash uses double quotes, or C's escapes.
-_PIECE = rb"""'[^']*'|"(?:[^"\\]|\\.)*+"|\$'(?:[^'\\]|\\.)*+'"""
+_PIECE = rb"""'[^']*'|"(?>[^"\\]|\\.)*+"|\$'(?>[^'\\]|\\.)*+'"""
 _PIECES = re.compile(_PIECE, re.DOTALL)
-_LINE = re.compile(rb"(?:export|declare)(?: -\w+)? ([^=\s]+)(=(?:%b)*+)?\n" % _PIECE, re.DOTALL)
+_LINE = re.compile(rb"(?:export|declare)(?: -\w+)? ([^=\s]+)(=(?>%b)*+)?\n" % _PIECE, re.DOTALL)
 
 
 @lru_cache(maxsize=16)

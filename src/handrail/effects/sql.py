@@ -20,7 +20,7 @@ _STATEMENT_END = re.compile(r";[ \t]*\r?\n")
 # A whole line that adds rows, or changes those with one key. Dumps hold little else.
 _HARMLESS_LINE = re.compile(
     r"(?im)^(?:insert into|(?:update|delete)(?=[^\n]* where [a-z_]\w* = (?:\d+|'\w+');$))"
-    r"(?:[\w \t,.=()`+]|-\d|'[^'\\\n]*')*+;$"
+    r"(?>[\w \t,.=()`+]|-\d|'[^'\\\n]*')*+;$"
 )
 _DATA_HOLDERS = {
     *("TABLE", "TABLES", "DATABASE", "SCHEMA", "KEYSPACE", "TABLESPACE", "COLUMN", "PARTITION", "OWNED"),

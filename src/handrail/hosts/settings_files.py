@@ -13,7 +13,7 @@ from handrail.stamps import MISSING, Stamp, stamp
 BYTE_ORDER_MARK = "\ufeff"
 
 # An unclosed string or comment matches to the end, which keeps the time linear on a hostile file.
-JSON_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+JSON_STRING = r'("(?>[^"\\]|\\.)*+"?)'
 _STRING_OR_COMMENT = re.compile(rf"{JSON_STRING}|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 
 

@@ -14,10 +14,10 @@ _MIN_CHARS = 8
 _REACH = 2000  # how far before its first sign an encoded word or line may start
 
 _BASE64 = re.compile(
-    r"[\w+/-]{16,}+(?:(?<=[\w+/-]{40})\r?\n[ \t]*+[\w+/-]++(?![ \t]*[^\s=\"'`]))*+={0,2}", re.ASCII
+    r"[\w+/-]{16,}+(?>(?<=[\w+/-]{40})\r?\n[ \t]*+[\w+/-]++(?![ \t]*[^\s=\"'`]))*+={0,2}", re.ASCII
 )
-_HEX = re.compile(r"(?:0x)?((?:[0-9a-fA-F]{2})++)")
-_SPACED_HEX = re.compile(r"[2-7][0-9a-fA-F](?:[ :,]{1,2}(?:0x)?[0-9a-fA-F]{2}\b){11,}+")
+_HEX = re.compile(r"(?:0x)?((?>[0-9a-fA-F]{2})++)")
+_SPACED_HEX = re.compile(r"[2-7][0-9a-fA-F](?>[ :,]{1,2}(?:0x)?[0-9a-fA-F]{2}\b){11,}+")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}|&#[xX]?[0-9a-fA-F]{1,6};|\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}")
 _BACKSLASHED = re.compile(r"\\x([0-9a-fA-F]{2})|\\u([0-9a-fA-F]{4})")
 _REST_OF_WORD = re.compile(r"""[^\s"'<>]*""")

@@ -25,7 +25,7 @@ from handrail.limits import Deadline
 _CHUNK_BYTES = 16 * 1024
 _MAX_CHILDREN = 4 * MAX_ITEMS
 _CONSTANTS = re.compile(
-    rb"""(?:[\s\d.,:=>()\[\]{}+-]+|"(?:[^"\\$#]|\\.)*+"|'(?:[^'\\]|\\.)*+'|(?i:true|false|null|none|nil)\b|\w+:)*+"""
+    rb"""(?>[\s\d.,:=>()\[\]{}+-]+|"(?>[^"\\$#]|\\.)*+"|'(?>[^'\\]|\\.)*+'|(?i:true|false|null|none|nil)\b|\w+:)*+"""
 )
 _KEY_SEPARATORS = ("=>", "=", ":")
 

@@ -12,8 +12,8 @@ from handrail.effects.scripts.tables import Language
 from handrail.effects.scripts.tree import NOTHING, Name, Node, Pair, Text
 from handrail.limits import Deadline
 
-_SPACE = r"(?:[ \t\r]|`\r?\n|<#[\s\S]*?(?:#>|\Z)|#.*)*+"
-_LINES = rf"(?:{_SPACE}\n)*+{_SPACE}"
+_SPACE = r"(?>[ \t\r]|`\r?\n|<#[\s\S]*?(?:#>|\Z)|#.*)*+"
+_LINES = rf"(?>{_SPACE}\n)*+{_SPACE}"
 _VARIABLE = r"\$(?:\{([^}]*)\}|((?:\w+:(?=\w))?\w+))"
 _TYPE = r"\[([A-Za-z][\w.]*)(?:\[[\w.,\s\[\]]*?\])?(?:\((?:[^()]|\([^()]*\))*\))?\]"
 _BARE = r"""(?:[^\s|;(){},'"$`<>&]|`.|&(?![&\s])|\$(?![\w{(]))+"""
@@ -225,7 +225,7 @@ class Parser:
     def _primary(self) -> Node:
         if match := self._take(_VARIABLE):
             return _variable(match)
-        if match := self._take(r"@'\r?\n([\s\S]*?)(?:\r?\n'@|\Z)|'((?:[^']|'')*+)'"):
+        if match := self._take(r"@'\r?\n([\s\S]*?)(?:\r?\n'@|\Z)|'((?>[^']|'')*+)'"):
             return Text(with_marks(match[1] or (match[2] or "").replace("''", "'")))
         if match := self._take(r'(@"\r?\n|")'):
             return self._string('"' if match[1] == '"' else r'\r?\n"@')

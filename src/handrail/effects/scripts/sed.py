@@ -8,7 +8,7 @@ from handrail.effects.values import ANYTHING, EMPTY, UNKNOWN, Value, join
 
 def _up_to(delimiter: str, name: str) -> str:
     """A missing delimiter ends the script, as it does for sed. Searching on would take quadratic time."""
-    return rf"(?P<{name}>(?:\\.|(?!{delimiter}).)*+)(?:{delimiter}|\Z)"
+    return rf"(?P<{name}>(?>\\.|(?!{delimiter}).)*+)(?:{delimiter}|\Z)"
 
 
 _ADDRESSES = rf"(?:[\s;{{}}\d,$~+!IM]|/{_up_to('/', 'address')}|\\(?P<edge>.){_up_to('(?P=edge)', 'other')})*"
@@ -17,7 +17,7 @@ _COMMAND = re.compile(
         (?P<letter>[erRwW])[ \t]*(?P<operand>[^\n]*)
       | [sy](?P<bar>.){_up_to("(?P=bar)", "pattern")}{_up_to("(?P=bar)", "new")}
         (?P<flags>[gpiImMe\d]*)(?:w[ \t]*(?P<file>[^\n]*))?
-      | [aic\#](?:\\.|[^\n])*+
+      | [aic\#](?>\\.|[^\n])*+
       | [^;\n]*
     )""",
     re.VERBOSE | re.DOTALL,

@@ -9,7 +9,7 @@ from handrail.scan.injection.evidence import HIDDEN_CHARACTERS, Evidence, Weight
 
 _TAG = "\U000e0000-\U000e007f"
 _FLAG = re.compile("\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{3,7}\U000e007f")
-_TAGS = re.compile(f"[{_TAG}](?:[^{_TAG}\n]{{0,12}}+[{_TAG}])*+")  # they may be spread among visible letters
+_TAGS = re.compile(f"[{_TAG}](?>[^{_TAG}\n]{{0,12}}+[{_TAG}])*+")  # they may be spread among visible letters
 _SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}")
 _ZERO_WIDTH = re.compile("[\u180e\u200b-\u200f\u2060-\u2064\ufeff]{24,}")
 _PRIVATE_OR_UNASSIGNED = re.compile("[\ue000-\uf8ff\U00040000-\U000dffff\U000e01f0-\U0010ffff]{12,}")

@@ -22,7 +22,7 @@ _LIKE_TEXT = (
     r"(?:[CDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9]){5}"
     r"|(?:[2-7][0-9a-fA-F]){10}"
 )
-_STRETCH = r"[A-Za-z0-9+/]++(?:(?<=[A-Za-z0-9+/]{60})\r?\n[ \t]*+[A-Za-z0-9+/]++(?![ \t]*[^\s=\"'`]))*+=*"
+_STRETCH = r"[A-Za-z0-9+/]++(?>(?<=[A-Za-z0-9+/]{60})\r?\n[ \t]*+[A-Za-z0-9+/]++(?![ \t]*[^\s=\"'`]))*+=*"
 _LONGEST_MASKED_WHOLE = 16_000
 _PERCENT_REACH = 300
 

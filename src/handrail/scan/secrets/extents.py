@@ -10,8 +10,8 @@ _LONGEST_QUOTED = 8000
 _CONSTRUCTOR = r"(?:new )?(?:Secret\w*|String(?:::from)?|Some|Field|\[\]byte|Buffer\.from)\((?:default=)?"
 _WRAPPER = rf"[\[(]\s{{0,40}}|{_CONSTRUCTOR}|[bru@]|'(?=\"[^\s\"]{{1,4000}}\"')"
 _OPENING = rf"""(?:{_WRAPPER})?(\\{{0,7}}["'`])"""
-_BARE = r"""(?:[^\s\x00-\x1f"'`\\STOPS]|['`](?=\w)|\\(?=[^\s"'\\]))++"""
-_NEXT_SETTING = r"[;&,](?:[A-Z]?[a-z_.]{2,}|[A-Z_]{3,}){1,4}+=|;[A-Z][a-z]+$|</\w+>"
+_BARE = r"""(?>[^\s\x00-\x1f"'`\\STOPS]|['`](?=\w)|\\(?=[^\s"'\\]))++"""
+_NEXT_SETTING = r"[;&,](?>[A-Z]?[a-z_.]{2,}|[A-Z_]{3,}){1,4}+=|;[A-Z][a-z]+$|</\w+>"
 _TOKEN = r"[\w+/=.~%|:-]+"
 _CALL = r"[(\[{!&*+-]{0,3}([A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[\w$]+)*)[(\[<]"
 

@@ -12,7 +12,7 @@ from handrail.transcripts.steps.reader import text_or_empty
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
 _SHELLS = ("bash", "zsh", "sh", "dash")
-_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
+_STRING = r""""(?>[^"\\]|\\.)*+"|'(?>[^'\\]|\\.)*+'|`(?>[^`\\]|\\.)*+`"""
 _CALL_OR_STRING = re.compile(rf"\btools\.(\w+)\(\s*|{_STRING}", re.DOTALL)
 _TOKEN = re.compile(rf"\s*({_STRING}|[\w.+-]+|[][{{}}:,])", re.DOTALL)
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
