@@ -10,7 +10,7 @@ from handrail import engine
 from handrail.effects import paths
 from handrail.hook import Hook
 from handrail.hosts.payload import Caller
-from handrail.limits import MAX_COMMAND_CHARS, MAX_NESTING, MAX_PAYLOAD_BYTES
+from handrail.limits import MAX_COMMAND_CHARS, MAX_NESTING, MAX_PAYLOAD_BYTES, UncheckedError
 
 WIPE = "rm -rf ~/"
 LONG = 100_000
@@ -109,5 +109,5 @@ def test_the_limit_on_a_payload(world):
     payload = json.dumps(call).encode().ljust(MAX_PAYLOAD_BYTES)
     hook, caller = Hook(world.folders), Caller(environment=world.environment, cwd="/", host="claude")
     assert outcome(hook.decide(payload, caller, preview=True).verdict) == ["files/wipe"]
-    with pytest.raises(engine.UncheckedError, match="larger than 32 MB"):
+    with pytest.raises(UncheckedError, match="larger than 32 MB"):
         hook.decide(payload + b" ", caller, preview=True)
