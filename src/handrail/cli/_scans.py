@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any, NoReturn, get_args
 
 import click
@@ -70,8 +71,12 @@ def scan_and_report(
     )
     wanted = [path for path in dict.fromkeys(paths) if path == "-" or path.lower().endswith(endings or "")]
     batch = Batch(folders, store, settings, rules_only=rules_only)
-    for path in _with_progress(wanted):
-        batch.add(path, sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1) if path == "-" else None)
+    steps = batch.add_all(wanted, lambda: sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1))
+    is_hidden = len(wanted) < 2 or not sys.stderr.isatty()
+    bar = click.progressbar(length=len(wanted), label="Scanning", file=sys.stderr, hidden=is_hidden)
+    with bar, closing(steps):
+        for _ in steps:
+            bar.update(1)
     report(batch.findings, batch.scanner, "json" if as_json else output_format, batch.scanned, batch.binary)
 
 
@@ -104,9 +109,3 @@ def report(
 
 def _as_row(finding: "FileFinding") -> dict[str, Any]:
     return msgspec.structs.asdict(finding) | {"message": finding.summary}
-
-
-def _with_progress(paths: list[str]) -> Iterator[str]:
-    is_hidden = len(paths) < 2 or not sys.stderr.isatty()
-    with click.progressbar(paths, label="Scanning", file=sys.stderr, hidden=is_hidden) as progress:
-        yield from progress
