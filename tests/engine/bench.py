@@ -9,6 +9,7 @@ from handrail.cli import _handrail
 from handrail.engine import Engine
 from handrail.events import Event, Moment, ShellCall
 from handrail.folders import Folders
+from handrail.installation.atomic import write_atomically
 
 # Harmless commands that meet a known rule whatever the built-in guards think.
 PATTERNS = "[commands]\nask = ['make deploy']\ndeny = ['make ruin']\n"
@@ -40,7 +41,8 @@ class Bench:
         self.engine = Engine(self.folders)
 
     def configure(self, text=""):
-        self.folders.config_file.write_text(f"{text}\n{PATTERNS}")
+        """In one step, since a courier may be reading it."""
+        write_atomically(self.folders.config_file, f"{text}\n{PATTERNS}".encode(), 0o600)
 
     def configure_project(self, text):
         (self.project / ".handrail.toml").write_text(text)

@@ -19,6 +19,7 @@ from handrail.mcp.wrapped import Server
 _PASSED_ON = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 _STACK_BYTES = 32 * 1024 * 1024  # the engine recurses deeply, and macOS gives a thread 512 KB
 _QUIET_SECONDS = 1.0
+_SIGNAL_SECONDS = 0.5
 
 
 class _Outlet:
@@ -106,6 +107,10 @@ def run(server: Server, folders: Folders) -> NoReturn:
     _Pump(sys.stdin.buffer, conversation.from_client, to_server, to_client).start()
     replies = _Pump(process.stdout, conversation.from_server, to_client, to_server)
     replies.start()
-    status = process.wait()
+    waiter = threading.Thread(target=process.wait, daemon=True)
+    waiter.start()
+    while waiter.is_alive():
+        waiter.join(_SIGNAL_SECONDS)  # a signal that lands on another thread would not end an endless wait
+    status = process.returncode
     replies.drain()
     os._exit(128 - status if status < 0 else status)  # the other thread may be waiting for input
