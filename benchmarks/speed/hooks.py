@@ -134,4 +134,4 @@ def sizes(folder, _programs, _runs):
         removal, plain = (_shell_call(bench, "claude", text) for text in ("rm -r node_modules", "ls"))
         added = median(timed(removal) - timed(plain) for _ in range(15))
         print(f"\nDeleting a node_modules of 50,000 files adds {added:.1f} ms.")
-        print(f"The daemon then held {bench.daemon_megabytes():.0f} MB.")
+        print(f"The daemon and its scanner then held {bench.daemon_megabytes():.0f} MB.")
