@@ -16,7 +16,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from handrail.client import python_arguments
-from handrail.limits import Deadline, UncheckedError
+from handrail.limits import STACK_BYTES, Deadline, UncheckedError
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
@@ -27,7 +27,6 @@ T = TypeVar("T")
 _LONG_TEXT = 50_000
 _GRACE_SECONDS = 0.5  # lets the scan report its own deadline first
 _SCANS_AT_ONCE = 4  # more would only take the processors from the daemon
-_STACK_BYTES = 32 * 1024 * 1024  # the engine recurses deeply, and macOS gives a thread 512 KB
 _TURN_SECONDS = 0.0005  # a call waits this long behind a busy thread, each time that it looks at a file
 
 
@@ -35,7 +34,7 @@ def workers(count: int) -> "ThreadPoolExecutor":
     """Threads for checks, in a process that is Handrail's own."""
     from concurrent.futures import ThreadPoolExecutor
 
-    threading.stack_size(_STACK_BYTES)
+    threading.stack_size(STACK_BYTES)
     sys.setswitchinterval(_TURN_SECONDS)
     return ThreadPoolExecutor(count)
 

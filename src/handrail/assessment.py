@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from handrail.config.decisions import decision_for
 from handrail.content.visit import Treatment
 from handrail.effects.model import Effect
-from handrail.events import Event, Moment
+from handrail.events import AFTER_TOOL, Event, Moment
 from handrail.limits import UncheckedError
 from handrail.policy import messages
 from handrail.policy.sources import Config
@@ -17,7 +17,6 @@ from handrail.snapshots.planning import Plan
 from handrail.verdicts import Decision, Finding, Verdict
 
 UNFINISHED = "check/unfinished"
-AFTER_TOOL = (Moment.AFTER_TOOL, Moment.FAILED_TOOL)
 
 
 class Assessment(Struct, frozen=True, kw_only=True):

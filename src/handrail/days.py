@@ -21,3 +21,7 @@ def day_of(seconds: float, zone: tzinfo | None) -> date:
 
 def start_of(day: date, zone: tzinfo | None) -> float:
     return datetime.combine(day, time(), zone).timestamp()
+
+
+def local_time(epoch_seconds: float) -> str:
+    return datetime.fromtimestamp(epoch_seconds).strftime("%Y-%m-%d %H:%M:%S")

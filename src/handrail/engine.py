@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from handrail import effects as analyser
 from handrail import guards
-from handrail.assessment import AFTER_TOOL, UNFINISHED, Assessment, cause_of, treated, unfinished, weigh
+from handrail.assessment import UNFINISHED, Assessment, cause_of, treated, unfinished, weigh
 from handrail.budget import BudgetGuards
 from handrail.config.settings import Settings
 from handrail.content import ContentGuards
 from handrail.content.visit import Treatment, Visit
 from handrail.effects.model import Effect
-from handrail.events import Event, Moment, OtherCall, ShellCall
+from handrail.events import AFTER_TOOL, Event, Moment, OtherCall, ShellCall
 from handrail.folders import Folders
 from handrail.guards import custom
 from handrail.guards.context import Context
@@ -173,7 +173,7 @@ class Engine:
         settings = assessment.config.settings
         if event.moment is Moment.START:
             self._snapshots.expire(settings)
-        if assessment.plan is None or settings.preset == "observe":
+        if assessment.plan is None or assessment.plan.is_empty or settings.preset == "observe":
             return assessment
         if self._verdict(event, assessment, b"", live=False).decision is Decision.DENY:
             return assessment

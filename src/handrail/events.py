@@ -17,6 +17,10 @@ class Moment(StrEnum):
     OTHER = "other"
 
 
+AFTER_TOOL = (Moment.AFTER_TOOL, Moment.FAILED_TOOL)
+TOOL_MOMENTS = (Moment.BEFORE_TOOL, *AFTER_TOOL)
+
+
 class ShellCall(Struct, frozen=True, tag=True):
     command: str
     folder: str = ""  # where it runs, if not the event's cwd; may be relative

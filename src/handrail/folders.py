@@ -18,6 +18,11 @@ def trusted_path(home: str) -> str:
     )
 
 
+def with_home(path: str, home: Path | str) -> str:
+    """A path from the config, which may start with `~`."""
+    return f"{home}{path[1:]}" if path.startswith("~") else path
+
+
 class Folders(Struct, frozen=True):
     home: Path
     config: Path

@@ -13,7 +13,7 @@ from handrail import client
 from handrail.assessment import UNFINISHED, Assessment, cause_of
 from handrail.config.decisions import decision_for
 from handrail.engine import Engine
-from handrail.events import Event, Moment
+from handrail.events import TOOL_MOMENTS, Event, Moment
 from handrail.folders import Folders
 from handrail.hosts import HOSTS, recognise
 from handrail.hosts.examples import COMMANDS, example_payload
@@ -27,7 +27,6 @@ from handrail.recording import Recorder
 from handrail.rules.catalog import catalog
 from handrail.verdicts import Decision, Finding, Verdict
 
-_TOOL_MOMENTS = (Moment.BEFORE_TOOL, Moment.AFTER_TOOL, Moment.FAILED_TOOL)
 _HOOK_RULE = "self/hook"
 _HOOK_LOST = (
     f"Handrail [{_HOOK_RULE}]: this change to the settings removes or switches off Handrail's hook, so "
@@ -95,7 +94,7 @@ class Hook:
         try:
             if failure:
                 raise UncheckedError(failure)
-            if event.moment in _TOOL_MOMENTS:
+            if event.moment in TOOL_MOMENTS:
                 event = replace(event, call=tool_call(payload))
                 if is_own_call(event, payload, self._folders):  # its arguments are only looked at
                     event = replace(event, call=None, arguments=None)

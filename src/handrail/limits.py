@@ -6,6 +6,7 @@ MAX_PAYLOAD_BYTES = 32 * 1024 * 1024
 MAX_COMMAND_CHARS = 2 * 1024 * 1024
 MAX_EXPANDED_CHARS = 64 * 1024 * 1024  # all that variables, braces and output come to in one call
 MAX_NESTING = 100
+STACK_BYTES = 32 * 1024 * 1024  # the engine recurses deeply, and macOS gives a thread 512 KB
 SECONDS_BEFORE_TOOL = 5.0
 SECONDS_AFTER_TOOL = 10.0
 

@@ -15,14 +15,14 @@ from handrail.assessment import Assessment
 from handrail.config.settings import Settings
 from handrail.content.placeholders import Keyring
 from handrail.engine import Engine
-from handrail.events import Event, Moment
+from handrail.events import TOOL_MOMENTS, Event, Moment
 from handrail.export import targets
 from handrail.export.outbox import Outbox
 from handrail.folders import Folders
 from handrail.verdicts import Verdict
 
 _MB = 1_000_000
-_ALWAYS = (Moment.START, Moment.BEFORE_TOOL, Moment.AFTER_TOOL, Moment.FAILED_TOOL)
+_ALWAYS = (Moment.START, *TOOL_MOMENTS)
 
 
 class Recorder:

@@ -1,5 +1,6 @@
 """Days and times as users type them."""
 
+import math
 import re
 import time
 from datetime import date, datetime, timedelta
@@ -43,3 +44,10 @@ def parse_time(text: str | None, option: str, *, at_end: bool = False) -> float 
         message = "it must be such as 10m, 2h, 7d, today, 2026-03-01 or 2026-03-01T14:30."
         raise click.BadParameter(message, param_hint=option) from None
     return start_of(day + timedelta(at_end), None) if day else None
+
+
+def parse_period(since: str | None, until: str | None) -> tuple[float, float]:
+    start, end = parse_time(since, "--since") or 0, parse_time(until, "--until", at_end=True) or math.inf
+    if start >= end:
+        raise click.UsageError("--since is after --until.")
+    return start, end

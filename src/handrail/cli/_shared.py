@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable, Iterable
-from datetime import datetime
 
 import click
 
@@ -50,7 +49,3 @@ def warn(problems: Iterable[str]) -> None:
 
 def print_json(report: object) -> None:
     click.echo(json.dumps(report, indent=2))
-
-
-def local_time(epoch_seconds: float) -> str:
-    return datetime.fromtimestamp(epoch_seconds).strftime("%Y-%m-%d %H:%M:%S")

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from handrail.cli._shared import json_option, local_time, print_json, say
+from handrail.cli._shared import json_option, print_json, say
+from handrail.days import local_time
 
 
 @click.command()

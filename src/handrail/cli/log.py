@@ -1,14 +1,14 @@
 """`handrail log`: the activity record."""
 
-import math
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
-from handrail.cli._days import parse_time
-from handrail.cli._shared import local_time, styled, warn
+from handrail.cli._days import parse_period
+from handrail.cli._shared import styled, warn
+from handrail.days import local_time
 from handrail.printable import printable
 
 if TYPE_CHECKING:
@@ -67,9 +67,10 @@ def command(
     from handrail.folders import Folders
 
     folders = Folders.for_user()
+    start, end = parse_period(since, until)
     wanted = Filter(
-        since=parse_time(since, "--since") or 0,
-        until=parse_time(until, "--until", at_end=True) or math.inf,
+        since=start,
+        until=end,
         hosts=hosts,
         sessions=sessions,
         project=_label_of(project) if project else "",
@@ -77,8 +78,6 @@ def command(
         rules=[rule if "/" in rule or "*" in rule else f"{rule}/*" for rule in rules],
         verdicts=verdicts + ("ask", "deny") * stopped,
     )
-    if wanted.since >= wanted.until:
-        raise click.UsageError("--since is after --until.")
     if last is None and (follow or not as_json) and not since:
         last = _TABLE_ENTRIES
     warn(record_problems(folders))

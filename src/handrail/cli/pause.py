@@ -6,7 +6,8 @@ import time
 import click
 
 from handrail.cli._floor import mention_floor
-from handrail.cli._shared import local_time, say
+from handrail.cli._shared import say
+from handrail.days import local_time
 from handrail.folders import Folders
 from handrail.policy.standing import pause_until
 from handrail.store import Store

@@ -1,6 +1,5 @@
 """`handrail replay`: what Handrail would have said to past sessions."""
 
-import math
 import os
 import shutil
 import sys
@@ -10,8 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from handrail.cli._days import parse_time
-from handrail.cli._shared import COLOURS, json_option, local_time, say, styled, warn
+from handrail.cli._days import parse_period
+from handrail.cli._shared import COLOURS, json_option, say, styled, warn
+from handrail.days import local_time
 from handrail.printable import printable
 
 if TYPE_CHECKING:
@@ -78,9 +78,7 @@ def command(
     from handrail.projects import project_root
     from handrail.replay import Replay, Selection, Setup, summarise
 
-    start, end = parse_time(since, "--since") or 0, parse_time(until, "--until", at_end=True) or math.inf
-    if start >= end:
-        raise click.UsageError("--since is after --until.")
+    start, end = parse_period(since, until)
     root = project_root(project) if project else ""
     selection = Selection(paths=paths, hosts=hosts, project=root, since=start, until=end)
     folders, environment = (

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from handrail.cli._shared import json_option, local_time, print_json, project_argument, say
+from handrail.cli._shared import json_option, print_json, project_argument, say
+from handrail.days import local_time
 
 if TYPE_CHECKING:
     from handrail.activity.observed import Observed

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from handrail.cli._shared import json_option, local_time, print_json, say, styled
+from handrail.cli._shared import json_option, print_json, say, styled
+from handrail.days import local_time
 from handrail.printable import printable
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def command(
       handrail undo 12 --only notes.md
     """
     from handrail.folders import Folders
+    from handrail.guards.places import resolved
     from handrail.snapshots.choosing import latest, of_project
     from handrail.snapshots.restoring import Restoration
     from handrail.snapshots.vault import Vault
@@ -66,7 +68,7 @@ def command(
         return say(f"Snapshots erased: {len(snapshots)}.")
     if not snapshots:
         raise click.ClickException("This project has no snapshot. `handrail undo --list --all` shows all.")
-    paths = [_real_place(path) for path in only]
+    paths = [resolved(os.path.abspath(path), follow_last=False) for path in only]
     chosen = (
         Restoration(vault, snapshots[0], home, paths) if number else latest(vault, snapshots, home, paths)
     )
@@ -86,11 +88,6 @@ def _here() -> str:
         return os.getcwd()
     except FileNotFoundError:
         return ""
-
-
-def _real_place(path: str) -> str:
-    folder, name = os.path.split(os.path.abspath(path))
-    return os.path.join(os.path.realpath(folder), name)
 
 
 def _short(path: str) -> str:

@@ -10,7 +10,7 @@ from handrail.content.restoring import restore
 from handrail.content.tokenizing import Tokenizer
 from handrail.content.visit import Visit, tally
 from handrail.effects.model import Channel, Effect, Send
-from handrail.events import Event, Moment, OtherCall
+from handrail.events import AFTER_TOOL, Event, Moment, OtherCall
 from handrail.folders import Folders
 from handrail.guards.context import Context
 from handrail.guards.known import keys_in
@@ -45,7 +45,7 @@ class ContentGuards:
             self._restore(visit)
         if not on_duty:
             return
-        if moment in (Moment.AFTER_TOOL, Moment.FAILED_TOOL):
+        if moment in AFTER_TOOL:
             leads.forget_used(visit)
             outputs.treat(visit, self._scanner, self._memory)
         elif moment is Moment.BEFORE_TOOL:

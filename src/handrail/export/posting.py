@@ -15,7 +15,7 @@ from handrail.activity.entries import Entry
 from handrail.config.servers import is_loopback
 from handrail.config.settings import Export
 from handrail.export.destination import Destination, ExportError
-from handrail.export.targets import expanded
+from handrail.folders import with_home
 
 TIMEOUT_SECONDS = 10.0
 _LONGEST_RETRY_AFTER = 3600.0
@@ -29,7 +29,7 @@ _ADVICE: dict[int, str] = {
 
 def open_client(destination: Destination, settings: Export, home: Path) -> httpx2.Client:
     try:
-        cafile = expanded(settings.ca_file, home)
+        cafile = with_home(settings.ca_file, home)
         return httpx2.Client(
             headers={"User-Agent": f"handrail/{__version__}", "Content-Type": destination.content_type},
             verify=ssl.create_default_context(cafile=cafile) if cafile else True,

@@ -6,8 +6,7 @@ from pathlib import Path
 from handrail.disk import read_text
 from handrail.export import veriswarm
 from handrail.export.destination import ExportError
-from handrail.export.targets import expanded
-from handrail.folders import Folders
+from handrail.folders import Folders, with_home
 from handrail.installation.atomic import write_atomically
 from handrail.policy.sources import own_config
 
@@ -16,7 +15,7 @@ def save_credentials(folders: Folders, changes: Mapping[str, str]) -> Path:
     """Raises ExportError, and changes nothing, unless the result is usable."""
     if not (name := own_config(folders).settings.export.veriswarm_file):
         raise ExportError("export.veriswarm_file is empty, which switches that export off")
-    file = Path(expanded(name, folders.home))
+    file = Path(with_home(name, folders.home))
     text = read_text(str(file))
     if text is None and file.exists():
         raise ExportError(f"{file} cannot be read")

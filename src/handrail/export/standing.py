@@ -1,7 +1,6 @@
 """How each export is doing, for `status`, `doctor` and `export`."""
 
 import time
-from datetime import datetime
 
 from msgspec import Struct
 
@@ -9,6 +8,7 @@ from handrail.activity.entries import entries_in
 from handrail.activity.journal import DAY, Reader
 from handrail.config.servers import shown
 from handrail.config.settings import Export
+from handrail.days import local_time
 from handrail.export import targets
 from handrail.export.destination import ExportError
 from handrail.export.outbox import Outbox
@@ -27,7 +27,9 @@ class Standing(Struct, frozen=True, kw_only=True):
     problems: list[str]
 
     def describe(self) -> str:
-        last = f"last delivery {_when(self.delivered_at)}" if self.delivered_at else "nothing delivered yet"
+        last = (
+            f"last delivery {local_time(self.delivered_at)}" if self.delivered_at else "nothing delivered yet"
+        )
         place = f" at {self.server}" if self.server else ""
         return f"{targets.TITLES[self.name]}{place}: {self.waiting:,} waiting, {last}"
 
@@ -47,13 +49,13 @@ def _standing(name: str, folders: Folders, settings: Export) -> Standing:
         troubles.append(f"cannot run: {error}.")
     else:
         if waiting and progress.failing_since:
-            troubles.append(f"is stuck since {_when(progress.failing_since)}: {progress.error}.")
+            troubles.append(f"is stuck since {local_time(progress.failing_since)}: {progress.error}.")
         elif waiting and _age_of_oldest(outbox) > settings.flush_seconds + _GRACE_SECONDS:
             troubles.append("has entries that are overdue. `handrail export` sends them.")
     if obstacle := outbox.journal.obstacle():
         troubles.append(f"cannot keep entries in {outbox.journal.file}: {obstacle}.")
     if (overflow := outbox.overflowed_at()) and time.time() - overflow < _OVERFLOW_NEWS_SECONDS:
-        troubles.append(f"dropped its oldest entries at {_when(overflow)}, past export.outbox_mb.")
+        troubles.append(f"dropped its oldest entries at {local_time(overflow)}, past export.outbox_mb.")
     return Standing(
         name=name,
         server=server,
@@ -66,7 +68,3 @@ def _standing(name: str, folders: Folders, settings: Export) -> Standing:
 def _age_of_oldest(outbox: Outbox) -> float:
     entries = entries_in(Reader(outbox.journal).new_lines())
     return next((time.time() - entry.time.timestamp() for entry in entries), 0)
-
-
-def _when(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M:%S}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from handrail.config.settings import Export
 from handrail.export import otlp, veriswarm
 from handrail.export.destination import Destination
+from handrail.folders import with_home
 from handrail.stamps import MISSING, stamp
 
 OTLP, VERISWARM = "otlp", "veriswarm"
@@ -17,7 +18,7 @@ def switched_on(settings: Export, home: Path) -> list[str]:
     """Every hook call asks this."""
     names = [OTLP] if settings.otlp_endpoint else []
     if settings.veriswarm_file:
-        file = expanded(settings.veriswarm_file, home)
+        file = with_home(settings.veriswarm_file, home)
         if (seen := stamp(file)) != MISSING and _holds_key(file, seen or os.urandom(8)):
             names.append(VERISWARM)
     return names
@@ -27,11 +28,7 @@ def destination(name: str, settings: Export, home: Path, instance: str = "") -> 
     """Raises ExportError if the settings are unusable."""
     if name == OTLP:
         return otlp.destination(settings, instance)
-    return veriswarm.destination(veriswarm.read_credentials(Path(expanded(settings.veriswarm_file, home))))
-
-
-def expanded(path: str, home: Path) -> str:
-    return f"{home}{path[1:]}" if path.startswith("~") else path
+    return veriswarm.destination(veriswarm.read_credentials(Path(with_home(settings.veriswarm_file, home))))
 
 
 @lru_cache(maxsize=4)

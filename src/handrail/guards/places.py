@@ -9,6 +9,7 @@ from handrail.disk import is_within
 from handrail.effects.model import FOREIGN_HOME, REMOTE, THROWAWAY
 from handrail.effects.paths import is_on_disk
 from handrail.events import Event
+from handrail.folders import with_home
 from handrail.projects import linked_worktrees, main_tree, working_tree
 from handrail.rules.paths import matches, special_paths
 
@@ -59,7 +60,7 @@ class Places:
         self._configured_scratch = [self.configured(path) for path in settings.paths.scratch]
 
     def configured(self, path: str) -> str:
-        return os.path.realpath(self.home + path[1:] if path.startswith("~") else path)
+        return os.path.realpath(with_home(path, self.home))
 
     def zone(self, path: str) -> Zone:
         if path.startswith((REMOTE, THROWAWAY)):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from handrail import client
 from handrail.daemon import slots
-from handrail.folders import Folders
+from handrail.folders import Folders, trusted_path
 from handrail.installation.atomic import write_atomically
 
 _PROGRAMS = ("head", "sleep", "tr")
@@ -25,7 +25,7 @@ def write_launcher(folders: Folders) -> None:
 
 
 def _script(folders: Folders) -> str:
-    search_path = f"{os.defpath}:{client.clean_environment(str(folders.home))['PATH']}"
+    search_path = f"{os.defpath}:{trusted_path(str(folders.home))}"
     words: dict[str, object] = {
         "FORMAT": slots.FORMAT,
         "PACKAGE": client.PACKAGE,

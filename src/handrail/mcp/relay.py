@@ -11,13 +11,13 @@ from contextlib import suppress
 from typing import IO, NoReturn
 
 from handrail.folders import Folders
+from handrail.limits import STACK_BYTES
 from handrail.mcp.checks import Checks
 from handrail.mcp.conversation import Conversation, Routed
 from handrail.mcp.wire import read_lines
 from handrail.mcp.wrapped import Server
 
 _PASSED_ON = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
-_STACK_BYTES = 32 * 1024 * 1024  # the engine recurses deeply, and macOS gives a thread 512 KB
 _QUIET_SECONDS = 1.0
 _SIGNAL_SECONDS = 0.5
 
@@ -102,7 +102,7 @@ def run(server: Server, folders: Folders) -> NoReturn:
     to_server = _Outlet(process.stdin)
     to_client = _Outlet(os.fdopen(os.dup(1), "wb"), when_broken=process.terminate)
     os.dup2(2, 1)  # whatever a library prints must not reach the client
-    threading.stack_size(_STACK_BYTES)
+    threading.stack_size(STACK_BYTES)
     threading.Thread(target=checks.warm_up, daemon=True).start()
     _Pump(sys.stdin.buffer, conversation.from_client, to_server, to_client).start()
     replies = _Pump(process.stdout, conversation.from_server, to_client, to_server)

@@ -17,7 +17,7 @@ from handrail.engine import Engine
 from handrail.events import Event, Moment, ShellCall
 from handrail.folders import Folders
 from handrail.installation.servers import NAME, TOOLS
-from handrail.limits import MAX_PAYLOAD_BYTES, SECONDS_AFTER_TOOL, Deadline, UncheckedError
+from handrail.limits import MAX_PAYLOAD_BYTES, SECONDS_AFTER_TOOL, STACK_BYTES, Deadline, UncheckedError
 from handrail.mcp.pins import waiting
 from handrail.policy.records import TOKENS
 from handrail.policy.taints import tainted_sessions
@@ -34,7 +34,6 @@ from handrail.store import ForgivingStore, Store, StoreError
 Report = dict[str, Any]
 
 _MAX_LISTED = 200
-_STACK_BYTES = 32 * 1024 * 1024  # the engine recurses deeply, and macOS gives a thread 512 KB
 # A project chooses its files' names, and could write a sentence or a secret in one.
 _PLAIN_PATH = re.compile(r"(?:[\w.@-]{1,32}/){0,8}[\w.@-]{1,32}", re.ASCII)
 
@@ -147,7 +146,7 @@ def serve(home: str) -> None:
 
         return run
 
-    threading.stack_size(_STACK_BYTES)
+    threading.stack_size(STACK_BYTES)
     tools = OwnTools(Folders.for_hook(Path(home)))
     server = MCPServer(NAME, version=__version__, log_level="WARNING")
     hints = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from handrail.config.settings import Settings
 from handrail.disk import is_within
+from handrail.folders import with_home
 from handrail.store import ForgivingStore, Shelf, Store
 
 
@@ -44,7 +45,7 @@ def project_state(store: Store | ForgivingStore, root: str, settings: Settings, 
 def ignored_parent(root: str, settings: Settings, home: Path) -> str | None:
     """The entry of `projects.ignore_under` that covers the project."""
     for entry in settings.projects.ignore_under:
-        if is_within(root, os.path.realpath(f"{home}{entry[1:]}" if entry.startswith("~") else entry)):
+        if is_within(root, os.path.realpath(with_home(entry, home))):
             return entry
     return None
 

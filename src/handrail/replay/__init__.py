@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 from handrail.activity.describing import describe
 from handrail.activity.entries import Entry
+from handrail.events import TOOL_MOMENTS
 from handrail.folders import Folders
 from handrail.replay.history import Selection
-from handrail.replay.playing import TOOL_MOMENTS, Played, Player, Setup
+from handrail.replay.playing import Played, Player, Setup
 from handrail.replay.running import Replay
 from handrail.replay.summary import Summary, summarise
 

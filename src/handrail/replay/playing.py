@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from handrail.assessment import Assessment
-from handrail.events import Event, Moment
+from handrail.events import TOOL_MOMENTS, Event, Moment
 from handrail.folders import Folders
 from handrail.hosts import HOSTS
 from handrail.hosts.payload import Caller
@@ -22,8 +22,6 @@ from handrail.replay.history import Log, Selection, cannot_read
 from handrail.replay.seen import Seen
 from handrail.transcripts.steps import READERS, Step
 from handrail.verdicts import Verdict
-
-TOOL_MOMENTS = (Moment.BEFORE_TOOL, Moment.AFTER_TOOL, Moment.FAILED_TOOL)
 
 
 class Setup(Struct, frozen=True):

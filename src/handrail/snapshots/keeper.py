@@ -1,6 +1,5 @@
 """Snapshots as the engine uses them."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +20,6 @@ _SECONDS_TO_ANSWER = 1.5  # of the call's time, kept for finishing the copy and 
 class Keeper:
     def __init__(self, state_folder: Path) -> None:
         self._vault = Vault(state_folder)
-        self._turn = threading.Lock()  # SQLite would give up on a long queue, and the call would ask
 
     def plan(self, effects: Sequence[Effect], context: Context) -> Plan | None:
         if not context.settings.snapshots.max_mb:
@@ -35,10 +33,7 @@ class Keeper:
 
     def save(self, plan: Plan, project: str) -> tuple[int, list[Finding]]:
         """The snapshot's id, or 0; and a finding if the call would lose something after all."""
-        if plan.is_empty:
-            return 0, []
-        with self._turn:
-            number, shortfall = save(plan, project, self._vault)
+        number, shortfall = save(plan, project, self._vault)
         return number, findings_for(shortfall)
 
     def expire(self, settings: Settings) -> None:

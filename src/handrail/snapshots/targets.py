@@ -156,8 +156,8 @@ def _taken_in(effect: GitDiscard, runs: Sequence[Run], context: Context) -> Iter
     )
     earlier = (run.words for run in runs[-_RUNS_LOOKED_BACK:-1] if run.words[0] == "git")
     if tree and any(takers.intersection(words) and _NOT_TAKING.isdisjoint(words) for words in earlier):
-        edited = context.repository(tree).status() or ()
         if effect.loss is not GitLoss.EDITS:  # else they are saved already, as far as they are meant
+            edited = context.repository(tree).status() or ()
             yield from ((f"{tree}/{name}", Care(insists=False)) for _, name in edited)
         yield tree, replace(_ANY_FILE, ignored_too=False)
 
